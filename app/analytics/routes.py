@@ -10,20 +10,11 @@ from app.analytics.filters import FLAG_TITLES, Filters
 from app.analytics.report.figure_list import FIGURES
 from app.errors import NotFound, UserError
 from app.studies.models import ARM_TITLES
-from app.web.pages import Slug, page
+from app.web.pages import Slug, attachment, page, redirect
 
 router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])
 
 Chosen = Annotated[Filters, Query()]
-MEDIA_TYPES = {
-    "csv": "text/csv",
-    "md": "text/markdown",
-    "tex": "application/x-tex",
-    "svg": "image/svg+xml",
-    "pdf": "application/pdf",
-    "html": "text/html",
-    "json": "application/json",
-}
 POWER_DEFAULTS = {
     "learning_rate": "0.026",
     "trials": "20",
@@ -35,22 +26,30 @@ POWER_DEFAULTS = {
 @router.get("/studies/{slug}/results")
 async def results(request: Request, slug: Slug, filters: Chosen) -> Response:
     study = await service.study_named(slug)
-    shown = await service.fresh_results(study, filters)
+    if (found := await service.for_the_page(study, filters)) is None:
+        return page(request, "analytics/waiting.html", study=study)
+    shown = found.shown | {"as_of": found.was_slow and found.began}
     options = {"filters": filters, "flags": FLAG_TITLES, "arms": ARM_TITLES}
     return page(request, "analytics/results.html", study=study, figures=FIGURES, **options, **shown)
+
+
+@router.post("/studies/{slug}/results")
+async def work_out_again(request: Request, slug: Slug, filters: Chosen) -> Response:
+    service.forget_results(await service.study_named(slug), filters)
+    return redirect(f"{request.url.path}?{request.url.query}")
 
 
 @router.get("/studies/{slug}/results/{name}.{suffix}")
 async def download(slug: Slug, name: str, suffix: str, filters: Chosen) -> Response:
     if (
-        suffix not in MEDIA_TYPES
+        suffix not in ("csv", "md", "tex", "svg", "pdf", "html", "json")
         or not name.isidentifier()
         or not name.isascii()
         or (suffix in ("svg", "pdf") and name not in FIGURES)
     ):
         raise NotFound("These results have no such file.")
     content = await service.results_file(await service.study_named(slug), filters, name, suffix)
-    return _attachment(content, f"{slug}-{name}", suffix)
+    return attachment(content, f"{slug}-{name}.{suffix}")
 
 
 @router.get("/studies/{slug}/trials.{suffix}")
@@ -60,12 +59,7 @@ async def export(slug: Slug, suffix: Literal["csv", "parquet"], filters: Chosen)
 
 @router.get("/codebook.csv")
 def codebook() -> Response:
-    return _attachment(service.codebook_csv().encode(), "codebook", "csv")
-
-
-def _attachment(content: bytes, stem: str, suffix: str) -> Response:
-    headers = {"content-disposition": f'attachment; filename="{stem}.{suffix}"'}
-    return Response(content, headers=headers, media_type=MEDIA_TYPES[suffix])
+    return attachment(service.codebook_csv(), "codebook.csv")
 
 
 @router.get("/power")

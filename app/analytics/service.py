@@ -1,12 +1,16 @@
 """Hands the researchers' requests to a child process, one at a time and at low priority."""
 
+import asyncio
 import csv
 import io
 import tempfile
-import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import anyio
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
@@ -19,13 +23,28 @@ from app.studies.models import Study
 from app.web.isolation import Isolated
 
 # Figures and downloads reuse the results of the page that links to them, for this long.
-REUSE_SECONDS = 900
+REUSED_FOR = timedelta(minutes=15)
+PATIENCE_SECONDS = 8
 RESULTS_KEPT = 8
 
 _analyst = Isolated(
     1, 600, may_wait=50, failure="The analysis did not finish. Try a narrower filter."
 )
-_recent: dict[tuple[int, str], tuple[float, bytes]] = {}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    began: datetime
+    seconds: float
+    packed: bytes
+    shown: dict[str, Any]
+
+    @property
+    def was_slow(self) -> bool:
+        return self.seconds > PATIENCE_SECONDS - 1
+
+
+_recent: dict[tuple[int, str], asyncio.Task[Analysis]] = {}
 
 
 async def task(name: str, *arguments: Any) -> Any:
@@ -40,21 +59,45 @@ async def study_named(slug: str) -> Study:
     return await run_in_threadpool(find)
 
 
-async def fresh_results(study: Study, filters: Filters) -> dict[str, Any]:
+async def _analyse(study: Study, filters: Filters) -> Analysis:
+    began = datetime.now(UTC)
     packed, shown = await task("results", study.id, study.title, filters)
+    return Analysis(began, (datetime.now(UTC) - began).total_seconds(), packed, shown)
+
+
+def forget_results(study: Study, filters: Filters) -> None:
+    _recent.pop((study.id, filters.model_dump_json()), None)
+
+
+async def analysis(study: Study, filters: Filters, reuse: Callable[[Analysis], bool]) -> Analysis:
+    """One that is under way is shared, and goes on if its caller gives up."""
     key = study.id, filters.model_dump_json()
-    _recent.pop(key, None)
-    _recent[key] = time.monotonic(), packed
-    while len(_recent) > RESULTS_KEPT:
-        del _recent[next(iter(_recent))]
-    return dict(shown)
+    if (known := _recent.get(key)) and known.done() and not known.exception():
+        found = known.result()
+        if reuse(found) and datetime.now(UTC) - found.began < REUSED_FOR:
+            return found
+        del _recent[key]
+    if key not in _recent:
+        _recent[key] = asyncio.create_task(_analyse(study, filters))
+        while len(_recent) > RESULTS_KEPT:
+            del _recent[next(iter(_recent))]
+    try:
+        return await asyncio.shield(_recent[key])
+    except Exception:
+        forget_results(study, filters)
+        raise
+
+
+async def for_the_page(study: Study, filters: Filters) -> Analysis | None:
+    """None while it is still being worked out. A quick analysis is made anew at every view."""
+    with anyio.move_on_after(PATIENCE_SECONDS):
+        return await analysis(study, filters, lambda found: found.was_slow)
+    return None
 
 
 async def results_file(study: Study, filters: Filters, name: str, suffix: str) -> bytes:
-    key = study.id, filters.model_dump_json()
-    if suffix == "json" or key not in _recent or time.monotonic() - _recent[key][0] > REUSE_SECONDS:
-        await fresh_results(study, filters)
-    return bytes(await task("file", _recent[key][1], name, suffix))
+    found = await analysis(study, filters, lambda _: suffix != "json")
+    return bytes(await task("file", found.packed, name, suffix))
 
 
 async def export(study: Study, filters: Filters, suffix: str) -> FileResponse:

@@ -13,13 +13,13 @@ import pyarrow as pa
 
 from app.analytics import export, frames, site_usage
 from app.analytics.filters import Filters
-from app.analytics.report.table import FORMATS
 from app.analytics.report.tables import all_tables
 from app.analytics.report.words import reading
 from app.analytics.stats import simulation
 from app.analytics.stats.analysis import Results, analyse
 from app.analytics.stats.summaries import most_plausible
 from app.errors import NotFound
+from app.reports.table import FORMATS
 
 
 def results(study_id: int, title: str, filters: Filters) -> tuple[bytes, dict[str, Any]]:

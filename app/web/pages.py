@@ -4,16 +4,31 @@ from typing import Annotated, Any
 
 from fastapi import Form, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from starlette.datastructures import FormData
 
 from app.errors import UserError
 from app.templating import templates
+from app.web.visitors import site_url
 
 # PostgreSQL's text cannot hold a NUL, and its integer ends at 2³¹.
 NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, Form(max_length=1000, pattern=NO_NUL)]
 RowId = Annotated[int, Path(ge=1, lt=2**31)]
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=100_000)]
-Slug = Annotated[str, Path(pattern=r"^[a-z0-9-]{1,60}$")]
+SLUG = r"^[a-z0-9-]{1,60}$"
+Slug = Annotated[str, Path(pattern=SLUG)]
+
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "md": "text/markdown",
+    "tex": "application/x-tex",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "html": "text/html",
+    "json": "application/json",
+    "png": "image/png",
+    "jpg": "image/jpeg",
+}
 
 
 def page(
@@ -21,18 +36,27 @@ def page(
 ) -> Response:
     user = getattr(request.state, "user", None)
     html = templates.get_template(template).render(
-        request=request, user=user, error=error, **context
+        request=request, site_url=site_url(request), user=user, error=error, **context
     )
     return HTMLResponse(html, error.status if error else 200)
+
+
+def text_in(form: FormData, field: str) -> str:
+    return str(form.get(field, "")).replace("\0", "").strip()
 
 
 def redirect(url: str) -> Response:
     return RedirectResponse(url, 303)
 
 
-def picture(content: bytes, media_type: str = "image/jpeg", save_as: str | None = None) -> Response:
-    headers = {"content-disposition": f'attachment; filename="{save_as}"'} if save_as else None
-    return Response(content, media_type=media_type, headers=headers)
+def picture(content: bytes, media_type: str = "image/jpeg") -> Response:
+    return Response(content, media_type=media_type)
+
+
+def attachment(content: bytes | str, name: str) -> Response:
+    """`name` is ours, or has been checked: it goes into a header."""
+    headers = {"content-disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type=MEDIA_TYPES[name.rpartition(".")[2]])
 
 
 def wants_json(request: Request) -> bool:

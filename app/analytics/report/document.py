@@ -1,32 +1,28 @@
 """The whole analysis as one HTML file, or as a folder of files."""
 
-import base64
 import json
 from pathlib import Path
 
 from app.analytics.report.figure_list import FIGURES
 from app.analytics.report.figures import render
-from app.analytics.report.table import FORMATS
 from app.analytics.report.tables import all_tables
 from app.analytics.report.words import reading
 from app.analytics.stats.analysis import Results
-from app.paths import STATIC
+from app.reports.files import data_url, report_file
+from app.reports.table import FORMATS
 from app.templating import templates
 
 
 def html_report(results: Results, svgs: dict[str, bytes] | None = None) -> str:
     svgs = svgs or {name: render(results, name, "svg") for name in FIGURES}
-    return templates.get_template("analytics/report.html").render(
+    body = templates.get_template("analytics/report.html").render(
         about=results.about,
         reading=reading(results),
         tables=all_tables(results),
         figures=FIGURES,
-        sources={
-            name: f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-            for name, svg in svgs.items()
-        },
-        stylesheet=(STATIC / "site.css").read_text("utf-8"),
+        sources={name: data_url(svg, "image/svg+xml") for name, svg in svgs.items()},
     )
+    return report_file(results.about["title"], body)
 
 
 def write_all(results: Results, folder: Path) -> None:

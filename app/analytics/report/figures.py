@@ -1,10 +1,7 @@
 """The paper's figures, and the attrition curve. Each draws on a figure that it is given."""
 
-import io
 from collections.abc import Callable
-from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -16,34 +13,11 @@ from app.analytics.stats.analysis import Results
 from app.analytics.stats.estimator import Fit
 from app.analytics.stats.moderators import MODERATORS
 from app.analytics.stats.summaries import most_plausible
-
-# Told apart by readers with any common colour blindness.
-COLOURS = ("#b8401c", "#1f5c8b", "#5c5750")
-STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 9.5,
-    "axes.titlelocation": "left",
-    "legend.frameon": False,
-    "legend.fontsize": 8,
-    "pdf.fonttype": 42,
-    "svg.hashsalt": "deepangel",
-    "text.parse_math": False,
-}
+from app.reports.plots import COLOURS, drawn
 
 
 def render(results: Results, name: str, file_format: str) -> bytes:
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(FIGURES[name].inches, layout="tight")
-        _DRAWINGS[name](figure, results)
-        file = io.BytesIO()
-        figure.savefig(
-            file,
-            format=file_format,
-            metadata={"Date" if file_format == "svg" else "CreationDate": None},
-        )
-    return file.getvalue()
+    return drawn(lambda figure: _DRAWINGS[name](figure, results), FIGURES[name].inches, file_format)
 
 
 def _positions(axes: Axes, measure: str) -> None:

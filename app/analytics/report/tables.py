@@ -6,19 +6,12 @@ from typing import Any
 import pandas as pd
 
 from app.analytics.report import published
-from app.analytics.report.table import (
-    NOTHING,
-    Table,
-    coefficient,
-    decimal,
-    error,
-    tidy,
-    what_is_missing,
-)
+from app.analytics.report.fit_cells import coefficient, error, tidy, what_is_missing
 from app.analytics.stats.analysis import Results
 from app.analytics.stats.estimator import Estimate, Fit
 from app.analytics.stats.moderators import MODERATORS
 from app.analytics.stats.summaries import most_plausible
+from app.reports.table import NOTHING, Table, decimal
 
 TERM_TITLES = {
     "log_position": "Log(position)",

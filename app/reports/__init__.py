@@ -1,0 +1,1 @@
+"""What the analysis, the detectors and the lab all report with: tables, plots and files."""
