@@ -1,0 +1,133 @@
+"""Starting the lab on uploaded sets or a study's pools, and keeping its reports."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session, selectinload
+
+from app.errors import Conflict, NotFound, UserError
+from app.jobs import service as jobs
+from app.lab.limits import ENCODERS, FEWEST, sampled
+from app.lab.models import LabPicture, LabRun
+from app.lab.plot import Plot, Point
+from app.media import store
+from app.media.photos import is_photo_name
+from app.media.uploaded import Uploaded
+from app.stimuli.models import Stimulus
+from app.stimuli.service import least_cropped
+from app.studies.models import Study
+
+MOST_PLACED = 30
+
+
+def from_uploads(
+    db: Session, titles: Sequence[str], sets: Sequence[Uploaded], encoder: str
+) -> LabRun:
+    pictures = [
+        LabPicture(name=name[-200:], side=side, file_key=store.put(db, files.read(name)))
+        for side, files in enumerate(sets)
+        for name in sampled(list(filter(is_photo_name, files.names())))
+    ]
+    return _start(db, " and ".join(titles), titles, pictures, encoder)
+
+
+def from_study(db: Session, study: Study, encoder: str) -> LabRun:
+    pictures = []
+    for side, kind in enumerate(("real", "erased")):
+        pool = select(Stimulus).filter_by(study_id=study.id, kind=kind, retired_at=None)
+        ids = sampled(list(map(str, db.scalars(pool.with_only_columns(Stimulus.id)))))
+        chosen = pool.where(Stimulus.id.in_(list(map(int, ids)))).with_for_update(read=True)
+        pictures += [
+            LabPicture(
+                name=one.name,
+                side=side,
+                file_key=least_cropped(one).picture_key,
+                stimulus_id=one.id,
+            )
+            for one in db.scalars(chosen.options(selectinload(Stimulus.renditions)))
+        ]
+    return _start(db, f"The pools of {study.title}", ("Unaltered", "Erased"), pictures, encoder)
+
+
+def _start(
+    db: Session, title: str, titles: Sequence[str], pictures: list[LabPicture], encoder: str
+) -> LabRun:
+    if encoder and encoder not in ENCODERS:
+        raise UserError(f"The encoders are {', '.join(ENCODERS)}.")
+    for side, name in enumerate(titles):
+        if (count := sum(picture.side == side for picture in pictures)) < FEWEST:
+            raise UserError(f"“{name}” has {count} pictures. A set needs {FEWEST}.")
+    run = LabRun(
+        title=title, first_title=titles[0], second_title=titles[1], encoder=encoder or None
+    )
+    db.add(run)
+    db.flush()
+    for picture in pictures:
+        picture.run_id = run.id
+    db.add_all(pictures)
+    run.job = jobs.submit(db, "lab", "background", run_id=run.id)
+    return run
+
+
+def by_id(db: Session, run_id: int, *, lock: bool = False) -> LabRun:
+    if (run := db.get(LabRun, run_id, with_for_update=lock or None)) is None:
+        raise NotFound("There is no such report. It may have been deleted.")
+    return run
+
+
+def latest(db: Session) -> list[LabRun]:
+    return list(db.scalars(select(LabRun).order_by(LabRun.id.desc()).limit(50)))
+
+
+def placements(db: Session, run: LabRun) -> list[LabPicture]:
+    return list(
+        db.scalars(select(LabPicture).filter_by(run_id=run.id, side=None).order_by(LabPicture.id))
+    )
+
+
+def place(db: Session, run: LabRun, files: Uploaded) -> None:
+    if run.plot_key is None:
+        raise Conflict("There is no plot to place it on yet.")
+    if not files.names():
+        raise UserError("Choose a picture first.")
+    if len(placements(db, run)) + len(files.names()) > MOST_PLACED:
+        raise Conflict(f"One plot takes {MOST_PLACED} more pictures at most.")
+    for name in files.names():
+        picture = LabPicture(
+            run_id=run.id, name=name[-200:], file_key=store.put(db, files.read(name))
+        )
+        db.add(picture)
+        db.flush()
+        picture.job = jobs.submit(db, "place", "background", picture_id=picture.id)
+
+
+def plot_of(run: LabRun) -> Plot:
+    return Plot.model_validate_json(store.get(run.plot_key))
+
+
+def plot_html(db: Session, run: LabRun) -> str:
+    return plot_of(run).html(
+        [Point.model_validate(one.point) for one in placements(db, run) if one.point]
+    )
+
+
+def remove(db: Session, run: LabRun) -> None:
+    _empty(db, run)
+    db.delete(run)
+
+
+def forget_share(db: Session, share_id: UUID) -> None:
+    """A report holds thumbnails, so it goes when one of its pictures is withdrawn."""
+    shown_in = select(LabPicture.run_id).join(Stimulus).where(Stimulus.share_id == share_id)
+    for run in db.scalars(select(LabRun).where(LabRun.id.in_(shown_in)).with_for_update()).all():
+        _empty(db, run)
+        run.withdrawn = True
+
+
+def _empty(db: Session, run: LabRun) -> None:
+    for job_id in (run.job_id, *(one.job_id for one in placements(db, run))):
+        jobs.cancel(db, job_id)
+    keys = db.scalars(delete(LabPicture).filter_by(run_id=run.id).returning(LabPicture.file_key))
+    store.release(db, run.plot_key, *keys)
+    run.plot_key, run.sections = None, []

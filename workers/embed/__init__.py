@@ -1,0 +1,1 @@
+"""The embedding lab: why two sets of pictures separate in an encoder, if they do."""

@@ -1,0 +1,130 @@
+"""The two sets as the lab sees them, and features that are computed once for each picture."""
+
+import hashlib
+import io
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from app.errors import UserError
+from app.lab.limits import FEWEST
+from app.media.photos import Pixels, decode, flattened
+from workers.arrays import Floats
+
+SIDE = 336
+BATCH = 8
+Result = TypeVar("Result")
+# Work that can be paused: it yields the share that is done, and returns its result.
+Steps = Generator[float, None, Result]
+
+
+class Cache(Protocol):
+    """Arrays by the SHA-256 of a picture's file, and by the feature's name."""
+
+    def get(self, keys: Sequence[str], feature: str) -> dict[str, bytes]: ...
+
+    def put(self, values: dict[str, bytes], feature: str) -> None: ...
+
+
+class FolderCache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def get(self, keys: Sequence[str], feature: str) -> dict[str, bytes]:
+        paths = {key: self.folder / feature / key for key in keys}
+        return {key: path.read_bytes() for key, path in paths.items() if path.exists()}
+
+    def put(self, values: dict[str, bytes], feature: str) -> None:
+        (self.folder / feature).mkdir(parents=True, exist_ok=True)
+        for key, value in values.items():
+            partial = self.folder / feature / f"{key}.partial"
+            partial.write_bytes(value)
+            partial.replace(partial.with_suffix(""))
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    in_second: bool
+    read: Callable[[], bytes]
+
+
+def view_of(content: bytes) -> Pixels:
+    """The middle square, at the size of the paper's encoder."""
+    picture = Image.fromarray(flattened(decode(io.BytesIO(content), max_pixels=2_000_000)))
+    return np.asarray(ImageOps.fit(picture, (SIDE, SIDE), Image.Resampling.BICUBIC))
+
+
+@dataclass
+class Collection:
+    titles: tuple[str, str]
+    cache: Cache
+    names: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    views: list[Pixels] = field(default_factory=list)
+    sides: list[bool] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    @property
+    def second(self) -> np.ndarray:
+        return np.array(self.sides)
+
+    def read(self, sources: Sequence[Source]) -> Steps[None]:
+        """A repeated file counts once: its twin across a split would flatter every fit."""
+        seen = set()
+        for number, source in enumerate(sources):
+            yield number / len(sources)
+            try:
+                content = source.read()
+                key = hashlib.sha256(content).hexdigest()
+                if (key, source.in_second) in seen:
+                    raise UserError("The same file is in this set already.")
+                self.views.append(view_of(content))
+            except (UserError, OSError) as error:
+                self.skipped.append(f"{source.name}: {error}")
+                continue
+            seen.add((key, source.in_second))
+            self.names.append(source.name)
+            self.keys.append(key)
+            self.sides.append(source.in_second)
+        for side, title in enumerate(self.titles):
+            if (count := self.sides.count(bool(side))) < FEWEST:
+                raise UserError(
+                    f"{title} has {count} different pictures that can be read. A set needs "
+                    f"{FEWEST}."
+                )
+
+    def features(self, name: str, compute: Callable[[Pixels], Floats]) -> Steps[Floats]:
+        """`compute` takes a stack of views. `name` must change whenever its results would."""
+        rows: list[Floats] = []
+        for start in range(0, len(self.keys), BATCH):
+            yield start / len(self.keys)
+            batch = dict(zip(self.keys[start : start + BATCH], self.views[start:], strict=False))
+            packed = self.cache.get(list(batch), name)
+            if missing := [key for key in batch if key not in packed]:
+                computed = compute(np.stack([batch[key] for key in missing]))
+                fresh = dict(zip(missing, map(_packed, computed), strict=True))
+                self.cache.put(fresh, name)
+                packed |= fresh
+            rows += [np.load(io.BytesIO(packed[key])) for key in self.keys[start : start + BATCH]]
+        return np.stack(rows)
+
+
+def _packed(array: Floats) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array.astype(np.float32))
+    return file.getvalue()
+
+
+def within(start: float, share: float, steps: Steps[Result]) -> Steps[Result]:
+    """Report a part's progress as a stretch of the whole."""
+    while True:
+        try:
+            done = next(steps)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+        yield start + share * done

@@ -1,0 +1,100 @@
+"""CLIP, DINOv2 and ViT behind one interface that gradients pass through."""
+
+import hashlib
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torchvision.transforms.functional import normalize
+from transformers import CLIPModel, Dinov2Model, ViTModel
+
+from app.errors import Unavailable, UserError
+from app.media.photos import Pixels
+from workers import compute
+from workers.arrays import Floats
+from workers.catalogue import models_for
+from workers.choosing import load
+from workers.pretrained import frozen
+
+log = logging.getLogger(__name__)
+
+# The class, and the mean and spread by which each family's makers normalise colours.
+FAMILIES: dict[str, tuple[Any, list[float], list[float]]] = {
+    "clip": (CLIPModel, [0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]),
+    "dinov2": (Dinov2Model, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
+    "vit": (ViTModel, [0.5] * 3, [0.5] * 3),
+}
+DINOV2_SIDE = 224
+
+
+class Network:
+    def __init__(self, weights: Path) -> None:
+        family = json.loads((weights.parent / "config.json").read_bytes()).get("model_type")
+        if family not in FAMILIES:
+            raise UserError(
+                f"{weights.parent} holds a “{family}”, not one of {', '.join(FAMILIES)}."
+            )
+        kind, self.mean, self.spread = FAMILIES[family]
+        network = frozen(kind, weights.parent).to(compute.fast_dtype())
+        self.tower = network.vision_model if family == "clip" else network
+        self.project = network.visual_projection if family == "clip" else None
+        self.side = DINOV2_SIDE if family == "dinov2" else self.tower.config.image_size
+
+    def embed(self, pictures: Tensor) -> Tensor:
+        """Squares of any one size, N×3×H×W in 0–1, to vectors of length one."""
+        pictures = F.interpolate(pictures, (self.side,) * 2, mode="bicubic", antialias=True)
+        inputs = normalize(pictures, self.mean, self.spread).to(compute.fast_dtype())
+        seen = self.tower(pixel_values=inputs)
+        vectors = self.project(seen.pooler_output) if self.project else seen.last_hidden_state[:, 0]
+        return F.normalize(vectors.float(), dim=1)
+
+    @torch.no_grad()
+    def vectors(self, views: Pixels) -> Floats:
+        with compute.within_memory():
+            return np.asarray(self.embed(compute.as_tensor(views) / 255).cpu())
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """`label` has the weights' checksum, and so keeps cached features apart."""
+
+    name: str
+    title: str
+    label: str
+    network: Network
+
+
+def choose_encoder(named: str | None) -> Encoder:
+    """A name from the catalogue, or a folder that `save_pretrained` wrote; else the
+    best that loads."""
+    models = models_for("encoder")
+    if named and named not in models:
+        return _in_folder(Path(named))
+    for model in [models[named]] if named else models.values():
+        try:
+            chosen = load(model)
+        except Unavailable as error:
+            if named:
+                raise
+            log.info("Not using %s: %s", model.title, error)
+        else:
+            return Encoder(model.name, model.title, chosen.label, chosen.model)
+    raise Unavailable("No encoder could be downloaded.")
+
+
+def _in_folder(folder: Path) -> Encoder:
+    weights = folder / "model.safetensors"
+    if not (weights.is_file() and (folder / "config.json").is_file()):
+        raise UserError(
+            f"There is no encoder “{folder}”. Choose from {', '.join(models_for('encoder'))}, or "
+            "name a folder with config.json and model.safetensors."
+        )
+    with weights.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()[:8]
+    return Encoder(str(folder), folder.resolve().name, f"own@{checksum}", Network(weights))
