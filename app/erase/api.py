@@ -11,16 +11,25 @@ from app.database import transaction
 from app.erase import intake, service
 from app.erase.schemas import AccountRequest, PhotoState, Selection
 from app.gallery.service import withdraw_all_of
+from app.jobs.service import refuse_if_busy
 from app.media import store
 from app.objects import CLASSES
 from app.settings import settings
-from app.web.pages import picture
+from app.web.pages import attachment, picture
 from app.web.visitors import address_of, visitor_of
 
 router = APIRouter(prefix="/api/v1", tags=["Erase with AI"])
 
 ERASURES_PER_UPLOAD = 5
-FileName = Literal["before.jpg", "after.jpg", "erased.png", "erased.jpg", "mask.png"]
+FileName = Literal[
+    "before.jpg",
+    "after.jpg",
+    "erased.png",
+    "erased.jpg",
+    "mask.png",
+    "spirit.jpg",
+    "spirit-preview.jpg",
+]
 _FIELDS = {
     "photo": {"type": "string", "format": "binary"},
     "sample": {"type": "string", "description": "A sample's name, in place of a photo"},
@@ -58,15 +67,37 @@ def photo(request: Request, photo_id: UUID) -> PhotoState:
 @router.post("/photos/{photo_id}/erasures", status_code=202)
 def erase(request: Request, photo_id: UUID, selection: Selection) -> PhotoState:
     """Erase from the latest result, or from the photo if there is none yet."""
-    visitor, limits = visitor_of(request), settings()
-    throttle.spend("erasures", visitor, limits.uploads_per_visitor_hour * ERASURES_PER_UPLOAD)
-    throttle.spend(
-        "erasures", address_of(request), limits.uploads_per_address_hour * ERASURES_PER_UPLOAD
-    )
+    _spend(request)
     with transaction() as db:
-        upload = service.owned(db, visitor, photo_id, lock=True)
+        upload = service.owned(db, visitor_of(request), photo_id, lock=True)
         service.request_erasure(db, upload, selection)
         return service.state_of(db, upload)
+
+
+@router.post("/spirits", status_code=202, openapi_extra={"requestBody": {"content": _UPLOAD_FORM}})
+async def send_photo_for_spirit(request: Request) -> PhotoState:
+    """Send a photo, and summon a spirit into it as it is."""
+    return await run_in_threadpool(photo, request, await intake.from_form(request, summon=True))
+
+
+@router.post("/photos/{photo_id}/spirit", status_code=202)
+def summon(request: Request, photo_id: UUID) -> PhotoState:
+    """Summon a spirit into the latest result, or into the photo if there is none yet."""
+    _spend(request)
+    with transaction() as db:
+        refuse_if_busy(db)
+        upload = service.owned(db, visitor_of(request), photo_id, lock=True)
+        service.request_spirit(db, upload)
+        return service.state_of(db, upload)
+
+
+def _spend(request: Request) -> None:
+    limits = {
+        visitor_of(request): settings().uploads_per_visitor_hour,
+        address_of(request): settings().uploads_per_address_hour,
+    }
+    for who, uploads in limits.items():
+        throttle.spend("erasures", who, uploads * ERASURES_PER_UPLOAD)
 
 
 @router.post("/photos/{photo_id}/undo")
@@ -89,8 +120,9 @@ def delete(request: Request, photo_id: UUID) -> None:
 
 @router.get("/photos/{photo_id}/files/{name}", response_class=Response)
 def file(request: Request, photo_id: UUID, name: FileName) -> Response:
-    """`before` and `after` are previews; `erased` and `mask` are at full size."""
+    """`erased`, `mask` and `spirit` are at full size, and the others are previews."""
     with transaction() as db:
         key = service.file_key(service.owned(db, visitor_of(request), photo_id), name)
-    media_type = "image/png" if name.endswith(".png") else "image/jpeg"
-    return picture(store.get(key), media_type, name if name.startswith("erased") else None)
+    if name in ("erased.png", "erased.jpg", "spirit.jpg"):
+        return attachment(store.get(key), name)
+    return picture(store.get(key), "image/png" if name.endswith(".png") else "image/jpeg")

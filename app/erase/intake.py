@@ -29,17 +29,20 @@ from app.web.visitors import address_of, visitor_of
 _decoder = Isolated(2, 60, may_wait=30, failure="We could not read this picture in time.")
 
 
-async def from_form(request: Request) -> UUID:
+async def from_form(request: Request, *, summon: bool = False) -> UUID:
     """Reads the form here, not through FastAPI, so that a refusal comes before the body."""
     await run_in_threadpool(_admit, request)
     async with request.form(max_files=1, max_fields=10) as form:
         wanted, sample, file = form.get("object"), form.get("sample"), form.get("photo")
         object_class = class_named(str(wanted)) if wanted else None
+        if summon and object_class:
+            raise UserError("Erase first, and summon a spirit into the result.")
         if sample:
             if sample not in SAMPLES:
                 raise UserError(f"The samples are {', '.join(SAMPLES)}.")
             photo = await _decoder.run(clean, PHOTOS[str(sample)].path)
-            return await _store(request, photo, "sample", SAMPLES[str(sample)])
+            usual = None if summon else SAMPLES[str(sample)]
+            return await _store(request, photo, "sample", usual, summon=summon)
         if not isinstance(file, UploadFile) or not (file.filename or file.size):
             raise UserError("Choose a photo first.")
         if not file.size:
@@ -51,7 +54,7 @@ async def from_form(request: Request) -> UUID:
             await run_in_threadpool(shutil.copyfileobj, file.file, waiting)
             waiting.flush()
             photo = await _decoder.run(clean, Path(waiting.name))
-    return await _store(request, photo, "upload", object_class)
+    return await _store(request, photo, "upload", object_class, summon=summon)
 
 
 async def from_account(
@@ -72,11 +75,17 @@ def _admit(request: Request) -> None:
 
 
 async def _store(
-    request: Request, photo: CleanPhoto, origin: Origin, wanted: str | None, account: str = ""
+    request: Request,
+    photo: CleanPhoto,
+    origin: Origin,
+    wanted: str | None,
+    account: str = "",
+    *,
+    summon: bool = False,
 ) -> UUID:
     def store() -> UUID:
         hashed = keyed_hash(f"{origin} {account}") if account else None
         with transaction() as db:
-            return service.add(db, visitor_of(request), photo, origin, wanted, hashed).id
+            return service.add(db, visitor_of(request), photo, origin, wanted, hashed, summon).id
 
     return await run_in_threadpool(store)

@@ -31,6 +31,10 @@ class Upload(Base):
     png_key: Mapped[MediaKey | None]
     preview_key: Mapped[MediaKey | None]
     outlines: Mapped[list[Json] | None]
+    # What the conjurer made of the latest result, or of the photo if nothing is erased.
+    spirit_key: Mapped[MediaKey | None]
+    spirit_preview_key: Mapped[MediaKey | None]
+    conjurer: Mapped[str | None]
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
     created_at: Mapped[CreatedAt]
     deleted_at: Mapped[datetime | None]

@@ -79,6 +79,8 @@ def photo(request: Request, photo_id: UUID) -> Response:
         upload = service.owned(db, visitor_of(request), photo_id)
         state, share = service.state_of(db, upload), gallery.share_of(db, upload)
         outdated = share and share.erased_key != service.file_key(upload, "erased.png")
+    if upload.outlines is None and state.spirit and not state.busy:  # sent only for a spirit
+        return redirect(f"/spirits/{photo_id}")
     sharing = {
         "share": share,
         "shareable": upload.origin == "upload",

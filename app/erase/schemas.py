@@ -54,6 +54,12 @@ class Result(BaseModel):
     mask_url: str
 
 
+class Spirit(BaseModel):
+    conjurer: str | None
+    preview_url: str
+    jpeg_url: str
+
+
 class PhotoState(BaseModel):
     id: UUID
     width: int
@@ -65,6 +71,7 @@ class PhotoState(BaseModel):
     not_found: str | None = Field(description="The class last asked for, if the photo has none")
     outlines: list[Outline] = Field(description="The objects that can be erased now")
     result: Result | None
+    spirit: Spirit | None
 
     @property
     def busy(self) -> bool:

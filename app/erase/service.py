@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.erase.cleaning import CleanPhoto
 from app.erase.models import Erasure, Origin, Upload
-from app.erase.schemas import Outline, PhotoState, Result, Selection
+from app.erase.schemas import Outline, PhotoState, Result, Selection, Spirit
 from app.errors import Conflict, NotFound, UserError
 from app.jobs import service as jobs
 from app.media import store
@@ -25,6 +25,7 @@ def add(
     origin: Origin,
     object_class: str | None,
     account_hash: str | None = None,
+    summon: bool = False,
 ) -> Upload:
     upload = Upload(
         visitor=visitor,
@@ -40,6 +41,8 @@ def add(
     db.flush()
     if object_class:
         _queue(db, upload, Selection(object=object_class))
+    elif summon:
+        request_spirit(db, upload)
     else:
         upload.job = jobs.submit(db, "outline", "visitors", upload_id=str(upload.id))
     return upload
@@ -89,11 +92,24 @@ def _queue(db: Session, upload: Upload, selection: Selection) -> None:
     upload.job = jobs.submit(db, "erase", "visitors", erasure_id=erasure.id)
 
 
+def request_spirit(db: Session, upload: Upload) -> None:
+    """The same picture always gives the same spirit, so one that is there stays."""
+    _refuse_while_working(upload)
+    if upload.spirit_key is None:
+        upload.job = jobs.submit(db, "summon", "visitors", upload_id=str(upload.id))
+
+
+def dismiss_spirit(db: Session, upload: Upload) -> None:
+    store.release(db, upload.spirit_key, upload.spirit_preview_key)
+    upload.spirit_key = upload.spirit_preview_key = None
+
+
 def undo(db: Session, upload: Upload) -> None:
     _refuse_while_working(upload)
     if not upload.steps:
         raise Conflict("There is nothing to undo.")
     last = upload.steps[-1]
+    dismiss_spirit(db, upload)
     _empty(db, [erasure for erasure in upload.erasures if erasure.id >= last.id])
 
 
@@ -104,6 +120,7 @@ def _refuse_while_working(upload: Upload) -> None:
 
 def delete(db: Session, upload: Upload) -> None:
     jobs.cancel(db, upload.job_id)
+    dismiss_spirit(db, upload)
     _empty(db, upload.erasures, upload.png_key, upload.preview_key)
     upload.png_key = upload.preview_key = upload.visitor = None
     upload.outlines = None
@@ -139,6 +156,8 @@ def file_key(upload: Upload, name: str) -> str | None:
         "erased.png": last.png_key,
         "erased.jpg": last.jpeg_key,
         "mask.png": last.mask_key,
+        "spirit.jpg": upload.spirit_key,
+        "spirit-preview.jpg": upload.spirit_preview_key,
     }.get(name)
 
 
@@ -159,6 +178,11 @@ def state_of(db: Session, upload: Upload) -> PhotoState:
             jpeg_url=f"{files}/erased.jpg",
             mask_url=f"{files}/mask.png",
         )
+    spirit = Spirit(
+        conjurer=upload.conjurer,
+        preview_url=f"{files}/spirit-preview.jpg",
+        jpeg_url=f"{files}/spirit.jpg",
+    )
     asked = upload.erasures[-1] if upload.erasures else Erasure()
     return PhotoState(
         id=upload.id,
@@ -171,4 +195,5 @@ def state_of(db: Session, upload: Upload) -> PhotoState:
         not_found=asked.object_class if asked.selection and asked.mask_share == 0 else None,
         outlines=outlines_of(upload),
         result=result,
+        spirit=spirit if upload.spirit_key else None,
     )

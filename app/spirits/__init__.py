@@ -1,0 +1,1 @@
+"""Summoning spirits, and where they appear."""

@@ -1,0 +1,1 @@
+"""Unanchored object conjuring: pix2pixHD from erased photos to their originals."""

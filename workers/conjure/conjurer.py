@@ -1,0 +1,102 @@
+"""Summons a spirit into a photo. The site, the command line and the benchmarks all call this."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+from scipy.special import expit
+
+from app.errors import Unavailable
+from app.media.photos import Photo, Pixels
+from app.settings import settings
+from workers import compute
+from workers.arrays import Floats, blurred, resized, scaled_size, size_of, window_around
+from workers.catalogue import models_for
+from workers.choosing import Chosen, load
+from workers.conjure.network import Generator
+from workers.conjure.presets import Preset
+from workers.erase.eraser import view_for
+
+LONGEST_SHAPE = 3
+# Fainter paint is dropped, so that the rest of the photo stays exactly as it was.
+FAINTEST = 0.15
+# A photo with no erasure still has a place that looks most like one. This share of it is used.
+HAUNTED_SHARE = 0.06
+STRIP_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Conjured:
+    """`presence` is how much each place changed, from 0 to 1, at the network's size."""
+
+    photo: Photo
+    presence: Floats
+
+
+def hint_for(picture: Pixels) -> Floats:
+    """Where something seems to be missing, from 0 to 1, judged from the picture alone."""
+    (found,) = load(models_for("detector")["localiser"]).model.examine([picture])
+    smooth = blurred(found.places, 1.5)
+    if (cut := float(np.quantile(smooth, 1 - HAUNTED_SHARE))) >= 0 or found.score > 1:
+        return np.asarray(expit(found.places), np.float32)
+    return np.asarray(expit(4 * (smooth - cut) / max(float(smooth.max()) - cut, 1e-3)), np.float32)
+
+
+def network_input(picture: Pixels, hint: Floats | None) -> Floats:
+    colour: Floats = np.asarray(picture / np.float32(127.5) - 1, np.float32)
+    return colour if hint is None else np.dstack([colour, 2 * resized(hint, size_of(picture)) - 1])
+
+
+class Conjurer:
+    def __init__(self, weights: Path) -> None:
+        with safe_open(weights, "pt") as file:
+            if "preset" not in (notes := file.metadata() or {}):
+                raise Unavailable(f"{weights} is not from `deepangel train conjurer`.")
+        self.preset = Preset(**json.loads(notes["preset"]))
+        self.generator = compute.placed(Generator(self.preset)).eval()
+        self.generator.load_state_dict(load_file(weights))
+
+    @torch.no_grad()
+    def summon(self, photo: Photo) -> Conjured:
+        view, side = view_for(photo), self.preset.side
+        scale = min(side / min(view.shape[:2]), LONGEST_SHAPE * side / max(view.shape[:2]))
+        # Normalisation needs more than one place at the deepest level.
+        multiple = 2 ** len(self.preset.widths)
+        width, height = (max(2 * multiple, x) for x in scaled_size(view, scale, multiple))
+        small = resized(photo.pixels, (width, height))
+        with compute.within_memory():
+            inputs = network_input(small, hint_for(view) if self.preset.guided else None)
+            with compute.autocast():
+                painted = torch.cat(self.generator(compute.as_tensor(inputs)), 1)
+        layer = painted[0].permute(1, 2, 0).cpu().numpy()
+        colour, opacity = (layer[..., :3] + 1) * 127.5, layer[..., 3]
+        opacity = ((opacity - FAINTEST) / (1 - FAINTEST)).clip(0, 1)
+        change = opacity if self.preset.guided else (np.abs(colour - small).mean(2) / 64).clip(0, 1)
+        return Conjured(replace(photo, pixels=_laid_over(photo.pixels, colour, opacity)), change)
+
+
+def _laid_over(photo: Pixels, colour: Floats, opacity: Floats) -> Pixels:
+    """At the photo's full size, a strip at a time so that memory stays near the photo's own."""
+    result = photo.copy()
+    if not opacity.any():
+        return result
+    cover = resized((opacity * 255).round().astype(np.uint8), size_of(photo))
+    paint = cv2.resize(
+        colour.round().astype(np.uint8), size_of(photo), interpolation=cv2.INTER_CUBIC
+    )
+    rows, columns = window_around(cover > 0)
+    for top in range(rows.start, rows.stop, STRIP_ROWS):
+        strip = np.s_[top : top + STRIP_ROWS, columns]
+        weight = cover[strip] / np.float32(255)
+        result[strip] = cv2.blendLinear(paint[strip], photo[strip], weight, 1 - weight)
+    return result
+
+
+def conjurer() -> Chosen:
+    model, own = models_for("conjurer")["conjurer"], settings().conjurer
+    return load(replace(model, name="custom", shipped=own) if own else model)
