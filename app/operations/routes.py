@@ -1,0 +1,70 @@
+"""Health, readiness, metrics, and the admins' overview."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from sqlalchemy import func, select
+
+from app.accounts.access import admin, token_holder
+from app.database import transaction
+from app.jobs import overview
+from app.jobs.service import live_workers
+from app.operations import checks, metrics
+from app.operations.models import Action
+from app.web.pages import PageNumber, RowId, page, redirect
+
+router = APIRouter()
+admin_router = APIRouter(prefix="/admin/system", dependencies=[Depends(admin)])
+
+ACTIONS_A_PAGE = 100
+
+
+@router.get("/healthz")
+async def health() -> dict[str, bool]:
+    return {"alive": True}
+
+
+@router.get("/readyz")
+def readiness() -> Response:
+    """Only yes or no for each part: the reasons are for admins."""
+    found = checks.findings(*checks.ESSENTIAL, "queue", "workers")
+    ready = all(one.ok for one in found if one.essential)
+    return JSONResponse({one.part: one.ok for one in found}, 200 if ready else 503)
+
+
+@router.get("/metrics")
+def prometheus(_: Annotated[object, Depends(token_holder)]) -> Response:
+    return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+@admin_router.get("")
+def system(request: Request) -> Response:
+    found = checks.findings(*checks.ESSENTIAL, "queue", "workers", "disk")
+    with transaction() as db:
+        return page(
+            request,
+            "operations/system.html",
+            findings=found,
+            workers=live_workers(db),
+            lanes=overview.lanes(db),
+            failures=overview.latest_failures(db),
+            database_bytes=db.scalar(select(func.pg_database_size(func.current_database()))),
+        )
+
+
+@admin_router.post("/jobs/{job_id}/retry")
+def retry(job_id: RowId) -> Response:
+    with transaction() as db:
+        overview.retry(db, job_id)
+    return redirect("/admin/system")
+
+
+@admin_router.get("/actions")
+def actions(request: Request, number: PageNumber = 1) -> Response:
+    latest = select(Action).order_by(Action.id.desc()).offset((number - 1) * ACTIONS_A_PAGE)
+    with transaction() as db:
+        found = db.scalars(latest.limit(ACTIONS_A_PAGE + 1)).all()
+    shown, more = found[:ACTIONS_A_PAGE], len(found) > ACTIONS_A_PAGE
+    return page(request, "operations/actions.html", actions=shown, number=number, more=more)
