@@ -11,6 +11,7 @@ import psycopg
 from psycopg.rows import namedtuple_row
 from sqlalchemy import (
     CheckConstraint,
+    Column,
     DateTime,
     Engine,
     MetaData,
@@ -53,6 +54,18 @@ class Base(DeclarativeBase):
 
 def one_of(column: str, values: tuple[str, ...]) -> CheckConstraint:
     return CheckConstraint(f"{column} IN ({', '.join(map(repr, values))})", name=column)
+
+
+def references_to(target: str, metadata: MetaData = Base.metadata) -> list[Column[Any]]:
+    """The columns that keep a row alive. One that would be deleted along with it does not."""
+    import app.tables  # noqa: F401  (every table must be known)
+
+    return [
+        reference.parent
+        for table in metadata.tables.values()
+        for reference in table.foreign_keys
+        if reference.target_fullname == target and reference.ondelete != "CASCADE"
+    ]
 
 
 @cache

@@ -41,12 +41,15 @@ def do_chores() -> None:
 
 
 @contextmanager
-def in_the_background() -> Iterator[None]:
+def repeatedly(task: Callable[[], None]) -> Iterator[None]:
     stop = threading.Event()
 
     def keep_house() -> None:
         while not stop.wait(SECONDS_BETWEEN_ROUNDS):
-            do_chores()
+            try:
+                task()
+            except Exception:
+                log.exception("A background task failed, and will be tried again.")
 
     thread = threading.Thread(target=keep_house, daemon=True)
     thread.start()

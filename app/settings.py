@@ -2,9 +2,12 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
-from pydantic import PositiveInt, SecretStr
+from pydantic import HttpUrl, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.errors import UserError
 
 
 class Settings(BaseSettings):
@@ -16,9 +19,13 @@ class Settings(BaseSettings):
     database_url: str | None = None
     redis_url: str | None = None
     media_url: str | None = None
+    public_url: HttpUrl | None = None
+    log_format: Literal["text", "json"] = "text"
 
     segmenter: str | None = None
     inpainter: str | None = None
+    conjurer: Path | None = None
+    detector_dir: Path | None = None
     model_dir: Path | None = None
     job_seconds: PositiveInt = 300
 
@@ -36,4 +43,8 @@ class Settings(BaseSettings):
 
 @cache
 def settings() -> Settings:
-    return Settings()
+    try:
+        return Settings()
+    except ValidationError as error:  # its own message would quote the value, perhaps a password
+        problem = error.errors()[0]
+        raise UserError(f"DEEPANGEL_{str(problem['loc'][0]).upper()}: {problem['msg']}.") from None

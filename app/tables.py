@@ -4,7 +4,20 @@ from importlib import import_module
 
 from app.database import Base
 
-FEATURES = ("accounts", "erase", "experiment", "gallery", "jobs", "media", "stimuli", "studies")
+FEATURES = (
+    "accounts",
+    "erase",
+    "experiment",
+    "forensics",
+    "gallery",
+    "jobs",
+    "lab",
+    "media",
+    "operations",
+    "spirits",
+    "stimuli",
+    "studies",
+)
 for module in ("keys", "throttle", *(f"{feature}.models" for feature in FEATURES)):
     import_module(f"app.{module}")
 

@@ -6,11 +6,25 @@ import sys
 import typer
 
 from app.errors import UserError
-from deepangel.commands import accounts, analyze, erase, models, serve, stimuli, train
+from deepangel.commands import (
+    accounts,
+    analyze,
+    conjure,
+    detect,
+    erase,
+    lab,
+    models,
+    operations,
+    serve,
+    stimuli,
+    train,
+)
 from deepangel.terminal import complain, start_logging
 
 cli = typer.Typer(
-    help="Erase objects from photos, run the Detect Fakes experiment, and analyse it.",
+    help=(
+        "Erase objects from photos, run and analyse the Detect Fakes experiment, and detect fakes."
+    ),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,11 +34,20 @@ for command in (
     serve.serve,
     serve.worker,
     erase.erase,
+    conjure.conjure,
     analyze.analyze,
     analyze.simulate,
     analyze.power,
+    detect.detect,
+    detect.benchmark,
+    detect.calibrate,
+    lab.lab,
     models.models,
     accounts.invite,
+    operations.doctor,
+    operations.backup,
+    operations.restore,
+    operations.migrate,
 ):
     cli.command()(command)
 cli.add_typer(stimuli.cli, name="stimuli")
@@ -39,4 +62,9 @@ def main() -> None:
         cli(prog_name="deepangel")
     except UserError as error:
         complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        complain(f"{error.filename}: {error.strerror}.")
         sys.exit(1)

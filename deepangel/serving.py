@@ -1,15 +1,18 @@
 """`deepangel serve`: the servers, the worker and the site, started and stopped together."""
 
+import logging
 import socket
 import threading
 from contextlib import ExitStack
 
 import uvicorn
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
 
 from app.accounts.service import first_admin_token
 from app.database import transaction
 from app.embedded import services
+from app.housekeeping import repeatedly
 from app.jobs import service as jobs
 from app.jobs.models import Job
 from app.settings import settings
@@ -21,11 +24,11 @@ from deepangel.supervisor import Supervisor, supervised_worker
 
 def run_site(listener: socket.socket, *, with_worker: bool) -> None:
     with ExitStack() as running:
-        running.enter_context(services())
+        running.enter_context(repeatedly(running.enter_context(services())))
         supervisor = running.enter_context(supervised_worker()) if with_worker else None
         with transaction() as db:
             token = first_admin_token(db)
-            demo = None if studies.find(db, DEMO_SLUG) else jobs.submit(db, "demo", "visitors").id
+            demo = _demo_job(db)
         announcement = (listener.getsockname()[:2], token, demo, supervisor)
         threading.Thread(target=_announce, args=announcement, daemon=True).start()
         # No access log: it would hold IP addresses, one-time links and recruiting IDs.
@@ -37,6 +40,15 @@ def run_site(listener: socket.socket, *, with_worker: bool) -> None:
             timeout_graceful_shutdown=5,
         )
         uvicorn.Server(config).run([listener])
+
+
+def _demo_job(db: Session) -> int | None:
+    """Several web processes may start at once, and one demo is enough."""
+    db.execute(select(func.pg_advisory_xact_lock(func.hashtext("demo"))))
+    pending = db.scalar(select(Job.id).filter_by(kind="demo", finished_at=None))
+    if pending or studies.find(db, DEMO_SLUG):
+        return pending
+    return jobs.submit(db, "demo", "visitors").id
 
 
 def _announce(
@@ -51,8 +63,12 @@ def _announce(
                     break
     host, port = address
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    url = str(settings().public_url or url).rstrip("/")
     lines = [f"Deep Angel is running at {url}"]
     if token:
         lines.append(f"Create the first admin (the link works once): {url}/welcome/{token}")
     lines.append(f"Data is kept in {settings().data_dir.resolve()}. Press Ctrl-C to stop.")
-    print("", *lines, "", sep="\n", flush=True)
+    if settings().log_format == "json":
+        logging.getLogger(__name__).info(" ".join(lines))
+    else:
+        print("", *lines, "", sep="\n", flush=True)

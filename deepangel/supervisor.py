@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
 from app.errors import UserError
-from deepangel.terminal import complain, start_logging
+from deepangel.terminal import log_as_a_server, start_logging
 
 log = logging.getLogger(__name__)
 
@@ -74,12 +74,13 @@ def _work() -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.nice(5)  # participants' pages come before the models
     start_logging()
+    log_as_a_server()
     from workers.jobs.runner import work
 
     try:
         work()
     except UserError as error:
-        complain(f"The eraser cannot start: {error}")
+        log.error("The worker cannot start: %s", error)
         sys.exit(MISCONFIGURED)
 
 

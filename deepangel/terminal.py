@@ -4,9 +4,14 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from app.operations.logs import Lines
+
+if TYPE_CHECKING:
+    from app.reports.table import Table
 
 DataDir = Annotated[
     Path | None, typer.Option(help="Where the site keeps its data [default: ./deepangel-data].")
@@ -25,14 +30,37 @@ class _CurrentStderr(logging.Handler):
         complain(self.format(record))
 
 
+_HANDLER = _CurrentStderr()
+
+
 def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_CurrentStderr()])
+    _HANDLER.setFormatter(Lines(as_json=False))
+    logging.basicConfig(level=logging.WARNING, handlers=[_HANDLER])
     for package in ("app", "workers", "deepangel"):
         logging.getLogger(package).setLevel(logging.INFO)
 
 
+def log_as_a_server() -> None:
+    from app.settings import settings
+
+    logging.captureWarnings(capture=True)
+    if settings().log_format == "json":
+        _HANDLER.setFormatter(Lines(as_json=True))
+        logging.getLogger("workers.jobs").setLevel(logging.DEBUG)
+
+
 def complain(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def print_table(table: "Table", first_rows: int | None = None) -> None:
+    rows = [table.header, *table.rows[:first_rows]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print(f"\n{table.title}")
+    for row in rows:
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
 
 
 def override_settings(**values: object) -> None:

@@ -1,12 +1,13 @@
 // Keeps the part of a page that is marked `data-live` up to date, for as long as it is so marked.
+// When its `data-version` changes, the rest of the page has news too.
 
 import { fresh, persist, sleep } from "./network.js";
 
-for (let part; (part = document.querySelector("[data-live]")); ) {
-  await sleep(2000);
+for (let part, pause = 300; (part = document.querySelector("[data-live]")); pause = Math.min(1.3 * pause, 2000)) {
+  await sleep(pause);
   if (document.hidden || part.querySelector("details[open], :focus")) continue;
   const next = await persist(() => fresh(part.id));
-  if (!next) {
+  if (!next || next.dataset.version !== part.dataset.version) {
     location.reload();
     break;
   }

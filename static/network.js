@@ -32,7 +32,7 @@ export async function persist(attempt, onTrouble = () => {}) {
 
 /** The element with this id, as the server would render the page now. */
 export async function fresh(id, url = location.href) {
-  const response = await fetch(url, { signal: AbortSignal.timeout(15_000) });
+  const response = await fetch(url, { headers: { "x-part": id }, signal: AbortSignal.timeout(15_000) });
   if (response.status >= 500) throw new Error(response.statusText);
   return new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
 }

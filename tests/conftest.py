@@ -44,7 +44,7 @@ def configure(monkeypatch):
 
 @pytest.fixture(scope="session")
 def eraser():
-    from workers.jobs.runner import eraser
+    from workers.jobs.erasing import eraser
 
     return eraser
 

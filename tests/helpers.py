@@ -1,14 +1,19 @@
 """Pictures, studies and players that many tests need."""
 
 import io
+import os
 import subprocess
 import sys
+import zipfile
+from unittest import mock
 
 import cv2
 import numpy as np
 from PIL import Image
 from sqlalchemy import select, text
+from typer.testing import CliRunner
 
+from app.accounts import service as accounts
 from app.database import transaction
 from app.experiment.models import Trial
 from app.media.bundled import PHOTOS
@@ -16,6 +21,7 @@ from app.media.photos import decode
 from app.settings import settings
 from app.studies import service as studies
 from app.studies.design import Design
+from deepangel.cli import cli
 from tests.conftest import PLAIN_ENVIRONMENT
 from workers.pools.rendering import add_erasure, add_unaltered
 
@@ -52,7 +58,7 @@ def pixels_of(content):
 
 
 def stored_files():
-    return sorted((settings().data_dir / "media").glob("*/*"))
+    return sorted((settings().data_dir / "media").glob("??/*"))
 
 
 def sql(statement, **parameters):
@@ -127,3 +133,41 @@ class Player:
 def target_side(pair):
     with transaction() as db:
         return db.scalar(select(Trial.target_side).filter_by(token=pair["trial"]))
+
+
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def written(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def run_here(*arguments):
+    """A command in this process, which spares it loading the models again."""
+    with mock.patch.dict(os.environ):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    settings.cache_clear()
+    return result
+
+
+def finished(steps):
+    """Run pausable work to its end."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
+
+
+def api_token(client):
+    with transaction() as db:
+        user = accounts.holder_of(db, client.cookies["session"], "session")
+        return {"authorization": f"Bearer {accounts.issue(db, user, 'api', 'test')}"}

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from app.lab.limits import ENCODERS
 from workers import hub
 
-Task = Literal["segmenter", "inpainter"]
+Task = Literal["segmenter", "inpainter", "detector", "denoiser", "encoder", "conjurer"]
 SHIPPED = Path(__file__).parent / "weights"
 
 
@@ -18,11 +19,19 @@ class Model:
     licence: str
     loader: str
     downloads: tuple[hub.HubWeights | hub.WebWeights, ...]
-    default_on: tuple[str, ...]
     run_with_real_weights: bool
+    default_on: tuple[str, ...] = ("cuda", "cpu")
     shipped: Path | None = None
     needs_package: str | None = None
 
+
+def _ours(task: Task, name: str, title: str, loader: str, *downloads: hub.HubWeights) -> Model:
+    shipped = SHIPPED / f"{name}.safetensors"
+    return Model(task, name, title, "MIT", loader, downloads, True, shipped=shipped)
+
+
+_TRACES = "workers.detect.traces:TraceDetector"
+_ENCODER = "workers.embed.encoders:Network"
 
 MODELS = (
     Model(
@@ -53,7 +62,6 @@ MODELS = (
         "MIT, on Apache-2.0 networks",
         "workers.segment.builtin:BuiltinSegmenter",
         (hub.DETR, hub.DINOV2),
-        default_on=("cuda", "cpu"),
         run_with_real_weights=True,
         shipped=SHIPPED / "masks.safetensors",
     ),
@@ -64,7 +72,6 @@ MODELS = (
         "Apache-2.0",
         "workers.inpaint.onnx_models:Lama",
         (hub.LAMA,),
-        default_on=("cuda", "cpu"),
         run_with_real_weights=False,
     ),
     Model(
@@ -84,10 +91,51 @@ MODELS = (
         "MIT, on an Apache-2.0 network",
         "workers.inpaint.builtin:BuiltinInpainter",
         (hub.RESNET18,),
-        default_on=("cuda", "cpu"),
         run_with_real_weights=True,
         shipped=SHIPPED / "inpainter.safetensors",
     ),
+    _ours(
+        "detector", "dinov2", "Our head on DINOv2", "workers.detect.dino:DinoDetector", hub.DINOV2
+    ),
+    _ours("detector", "grag2021", "Grag2021, smaller", _TRACES),
+    _ours("detector", "wang2020", "Wang2020, smaller", _TRACES),
+    _ours("detector", "patchforensics", "PatchForensics", _TRACES),
+    _ours("detector", "spec", "Spec, smaller", _TRACES),
+    Model(
+        "detector",
+        "commfor",
+        "Community Forensics",
+        "MIT",
+        "workers.detect.community:CommunityForensics",
+        (hub.COMMUNITY_FORENSICS,),
+        run_with_real_weights=False,
+    ),
+    _ours(
+        "detector",
+        "localiser",
+        "Our erasure localiser",
+        "workers.detect.localiser:Localiser",
+        hub.DINOV2,
+    ),
+    _ours("denoiser", "denoiser", "Our small DnCNN", "workers.detect.denoiser:Denoiser"),
+    _ours(
+        "conjurer",
+        "conjurer",
+        "Our small pix2pixHD",
+        "workers.conjure.conjurer:Conjurer",
+        hub.DINOV2,
+    ),
+    Model("encoder", "clip", ENCODERS["clip"], "MIT", _ENCODER, (hub.CLIP,), False),
+    Model(
+        "encoder",
+        "dinov2-small",
+        ENCODERS["dinov2-small"],
+        "Apache-2.0",
+        _ENCODER,
+        (hub.DINOV2,),
+        True,
+    ),
+    Model("encoder", "vit", ENCODERS["vit"], "Apache-2.0", _ENCODER, (hub.VIT,), True),
 )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -36,7 +36,7 @@ class Chosen:
     model: Any
 
 
-def choose(task: Task) -> Chosen:
+def choose(task: Literal["segmenter", "inpainter"]) -> Chosen:
     models = models_for(task)
     if named := getattr(settings(), task):
         if named.endswith(".safetensors"):

@@ -79,6 +79,4 @@ def within_memory() -> Iterator[None]:
     except (torch.OutOfMemoryError, MemoryError) as error:
         error.__traceback__ = None  # its frames hold the tensors that filled the memory
         torch.cuda.empty_cache()
-        raise Unavailable(
-            "The eraser ran out of memory on this photo. Try a smaller one."
-        ) from None
+        raise Unavailable("We ran out of memory on this picture. Try a smaller one.") from None

@@ -97,6 +97,18 @@ RESNET18 = HubWeights(
     ("model.safetensors",),
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
 )
+RESNET34 = HubWeights(
+    "timm/resnet34.a1_in1k",
+    "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf",
+    ("model.safetensors",),
+    "829a220f9529d2b1ffdc8719d3273463001e0daf411eaf1916865d9db62c0ed2",
+)
+RESNET50 = HubWeights(
+    "timm/resnet50.a1_in1k",
+    "767268603ca0cb0bfe326fa87277f19c419566ef",
+    ("model.safetensors",),
+    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+)
 DETR = HubWeights(
     "facebook/detr-resnet-50",
     "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
@@ -108,6 +120,24 @@ DINOV2 = HubWeights(
     "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     _TRANSFORMERS_FILES,
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
+CLIP = HubWeights(
+    "openai/clip-vit-large-patch14-336",
+    "ce19dc912ca5cd21c8a653c79e251e808ccabcd1",
+    ("pytorch_model.bin", "config.json"),
+    "c6032c2e0caae3dc2d4fba35535fa6307dbb49df59c7e182b1bc4b3329b81801",
+)
+VIT = HubWeights(
+    "google/vit-base-patch16-224",
+    "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3",
+    _TRANSFORMERS_FILES,
+    "1cea07110a4a47edc51420b2dda6f3b8b58e7256e8f44b4ea6aa9696162ccb5d",
+)
+COMMUNITY_FORENSICS = HubWeights(
+    "OwensLab/commfor-model-384",
+    "6076002bf0d9dd37537f965ee2f06f826c333b61",
+    ("model.safetensors",),
+    "b89f36275f3bf5e2b040eee36597a8f19db051bff9a473a9cf7b2466284fb387",
 )
 LAMA = HubWeights(
     "Carve/LaMa-ONNX",
@@ -124,6 +154,7 @@ MIGAN = HubWeights(
 TORCHVISION_MASK_RCNN = WebWeights(
     "https://download.pytorch.org/models/maskrcnn_resnet50_fpn_v2_coco-73cbd019.pth", "73cbd019"
 )
+VGG19 = WebWeights("https://download.pytorch.org/models/vgg19-dcbb9e9d.pth", "dcbb9e9d")
 # Its maker publishes no SHA-256, so its loader admits nothing but arrays.
 DETECTRON2_MASK_RCNN = WebWeights(
     "https://dl.fbaipublicfiles.com/detectron2/COCO-InstanceSegmentation/mask_rcnn_R_50_FPN_3x"

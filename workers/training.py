@@ -1,5 +1,6 @@
 """What every training command shares: the optimiser, the schedule, checkpoints and export."""
 
+import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,28 @@ from rich.progress import track
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from app.errors import UserError
+from app.media.photos import Pixels, decode, flattened, photos_in
+
+log = logging.getLogger(__name__)
+
 CHECKPOINT_SECONDS = 120
+
+
+def training_photos(folders: list[Path], smallest_side: int, max_pixels: int) -> list[Pixels]:
+    photos = []
+    for path in track([path for folder in folders for path in photos_in(folder)], "Reading photos"):
+        try:
+            pixels = flattened(decode(path, max_pixels))
+        except UserError as error:
+            log.warning("Skipped %s: %s", path, error)
+            continue
+        if min(pixels.shape[:2]) >= smallest_side:
+            photos.append(pixels)
+    if not photos:
+        raise UserError(f"Found no photos of at least {smallest_side} pixels a side to train on.")
+    log.info("Training on %d photos", len(photos))
+    return photos
 
 
 class Optimiser:
@@ -84,9 +106,9 @@ def resumable_steps(
             last_saved = time.monotonic()
 
 
-def export(network: nn.Module, path: Path) -> None:
+def export(network: nn.Module, path: Path, **notes: str) -> None:
     weights = {
         name: (value.half() if value.is_floating_point() else value).contiguous().cpu()
         for name, value in network.state_dict().items()
     }
-    save_file(weights, path)
+    save_file(weights, path, notes or None)

@@ -14,7 +14,7 @@ from app.database import transaction
 from app.errors import UserError
 from app.keys import token_hash
 from app.web.pages import RowId, Text, page, redirect
-from app.web.visitors import address_of, set_cookie
+from app.web.visitors import address_of, set_cookie, site_url
 
 router = APIRouter()
 admin_router = APIRouter(prefix="/admin/accounts", dependencies=[Depends(admin)])
@@ -101,8 +101,9 @@ def accounts(request: Request) -> Response:
 
 @admin_router.post("")
 def invite(request: Request, email: Text, role: Annotated[Role, Form()]) -> Response:
+    request.state.action = f"Invited {email} as {role}"
     with transaction() as db:
-        link = f"{request.base_url}welcome/{service.invite(db, email, role)}"
+        link = f"{site_url(request)}welcome/{service.invite(db, email, role)}"
         everyone = service.everyone(db)
     return page(
         request, "accounts/list.html", accounts=everyone, invitation_url=link, invited=email
@@ -110,7 +111,7 @@ def invite(request: Request, email: Text, role: Annotated[Role, Form()]) -> Resp
 
 
 @admin_router.post("/{user_id}/remove")
-def remove(user_id: RowId) -> Response:
+def remove(request: Request, user_id: RowId) -> Response:
     with transaction() as db:
-        service.remove(db, user_id)
+        request.state.action = f"Removed the account of {service.remove(db, user_id).email}"
     return redirect("/admin/accounts")

@@ -20,8 +20,7 @@ _passwords = PasswordHash.recommended()
 
 
 def first_admin_token(db: Session) -> str | None:
-    """A new set-up link for as long as there is no admin. It replaces the one before."""
-    db.execute(delete(Invitation).where(Invitation.email.is_(None)))
+    """A new set-up link while there is no admin. All of them lapse once there is one."""
     if db.scalar(select(exists().where(User.role == "admin"))):
         return None
     return _new_invitation(db, None, "admin")
@@ -115,13 +114,14 @@ def everyone(db: Session) -> list[User]:
     return list(db.scalars(select(User).order_by(User.email)))
 
 
-def remove(db: Session, user_id: int) -> None:
+def remove(db: Session, user_id: int) -> User:
     user = db.get(User, user_id)
     if user is None:
         raise NotFound("There is no such account.")
     _keep_an_admin(db, user)
     db.execute(delete(Invitation).where(Invitation.email == user.email))
     db.delete(user)
+    return user
 
 
 def forget_expired(db: Session) -> None:

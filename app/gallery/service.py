@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.erase.models import Upload
 from app.errors import Conflict, Forbidden, NotFound
 from app.gallery.models import Share
+from app.lab import service as lab
 from app.media import store
 from app.stimuli import service as stimuli
 from app.stimuli.models import Stimulus
@@ -74,6 +75,7 @@ def withdraw_all_of(db: Session, upload: Upload) -> None:
 
 def _end(db: Session, share: Share, state: str) -> None:
     stimuli.forget_share(db, share.id)
+    lab.forget_share(db, share.id)
     store.release(
         db, share.original_key, share.erased_key, share.mask_key, share.before_key, share.after_key
     )

@@ -17,6 +17,7 @@ class Job(Base):
     __table_args__ = (
         one_of("state", get_args(State)),
         Index("ix_jobs_unfinished", "lane", "id", postgresql_where=text("finished_at IS NULL")),
+        Index("ix_jobs_failed", "finished_at", postgresql_where=text("state = 'failed'")),
     )
 
     id: Mapped[SerialId]
@@ -28,6 +29,7 @@ class Job(Base):
     progress: Mapped[float] = mapped_column(default=0)
     error: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)
+    worker: Mapped[str | None]
     created_at: Mapped[CreatedAt]
     alive_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]

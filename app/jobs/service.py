@@ -10,7 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 from rq import Queue
 from rq.serializers import JSONSerializer
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.database import after_commit
@@ -24,6 +24,7 @@ RUN_NEXT = "workers.jobs.runner.run_next"
 HEARTBEAT = timedelta(seconds=3)
 PRESUMED_DEAD = timedelta(seconds=18)
 MAX_ATTEMPTS = 3
+CANCELLED = "Cancelled."
 
 
 class Progress(BaseModel):
@@ -41,6 +42,12 @@ def submit(db: Session, kind: str, lane: Lane, **arguments: str | int) -> Job:
     return job
 
 
+def requeue(db: Session, job: Job) -> None:
+    job.state, job.progress = "queued", 0
+    job.error = job.stage = job.finished_at = None
+    after_commit(db, partial(_deliver, job.lane, 1))
+
+
 def refuse_if_busy(db: Session) -> None:
     if _waiting(db, "visitors") >= settings().queue_limit:
         raise Unavailable("The eraser is very busy right now. Please try again in a minute or two.")
@@ -52,7 +59,7 @@ def progress_of(db: Session, job: Job) -> Progress:
         return Progress(state=job.state, fraction=job.progress, message=message)
     ahead = _waiting(db, job.lane, before=job.id)
     if not live_workers(db):
-        message = "Waiting for the eraser to start"
+        message = "Waiting for a worker to start"
     else:
         message = (
             f"In the queue, behind {ahead} other{'s' * (ahead > 1)}" if ahead else "You are next"
@@ -67,7 +74,7 @@ def live_workers(db: Session) -> list[WorkerReport]:
 
 def cancel(db: Session, job_id: int | None) -> None:
     unfinished = update(Job).where(Job.id == job_id, Job.finished_at.is_(None))
-    db.execute(unfinished.values(state="failed", error="Cancelled.", finished_at=func.now()))
+    db.execute(unfinished.values(state="failed", error=CANCELLED, finished_at=func.now()))
 
 
 def recover(db: Session) -> None:
@@ -75,13 +82,14 @@ def recover(db: Session) -> None:
     orphaned = update(Job).where(
         Job.finished_at.is_(None), Job.state == "running", Job.alive_at < func.now() - PRESUMED_DEAD
     )
-    reason = f"This stopped the eraser {MAX_ATTEMPTS} times, so we gave up on it."
+    reason = f"This stopped its worker {MAX_ATTEMPTS} times, so we gave up on it."
     db.execute(
         orphaned.where(Job.attempts >= MAX_ATTEMPTS).values(
             state="failed", error=reason, finished_at=func.now()
         )
     )
     db.execute(orphaned.values(state="queued", stage=None, progress=0))
+    db.execute(delete(WorkerReport).where(WorkerReport.alive_at < func.now() - timedelta(days=1)))
     for lane in LANES:
         after_commit(db, partial(_top_up, lane, _waiting(db, lane)))
 

@@ -2,25 +2,19 @@
 
 import posixpath
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.errors import TooLarge, Unreadable, UserError
+from app.errors import Unreadable, UserError
 from app.media import store
-from app.media.photos import MAX_BYTES, is_photo_name
+from app.media.photos import is_photo_name
+from app.media.uploaded import Uploaded
 from app.spreadsheets import read_rows
 from app.stimuli.models import BuildItem, Step
 
-MAX_UPLOAD_BYTES = 2_000_000_000
-MAX_LOOSE_FILES = 1000
-MAX_ZIPPED_FILES = 50_000
-MAX_UNZIPPED_BYTES = 3 * MAX_UPLOAD_BYTES
 CONTROL_RATING = 9
 
 
@@ -42,71 +36,17 @@ class Folder:
         return {f"{role}_at": str(self.path / name)}
 
 
-class Uploaded:
-    """Files from a browser, loose or zipped. Their names are labels only, and never
-    become paths."""
+class Stored:
+    """Uploaded files, which go into the media store."""
 
-    def __init__(self, db: Session, files: Iterable[tuple[str, IO[bytes]]]) -> None:
-        self.db = db
-        self.readers: dict[str, Callable[[], bytes]] = {}
-        for name, file in files:
-            if name.lower().endswith(".zip"):
-                self._add_zip(name, file)
-            elif name:
-                self._add(name, partial(_whole, file))
-
-    def _add(self, name: str, reader: Callable[[], bytes]) -> None:
-        name = posixpath.normpath(name.replace("\\", "/").replace("\0", ""))
-        while name in self.readers:
-            name = f"again/{name}"
-        self.readers[name] = reader
-
-    def _add_zip(self, name: str, file: IO[bytes]) -> None:
-        try:
-            archive = zipfile.ZipFile(file)
-        except zipfile.BadZipFile as error:
-            raise Unreadable(f"{name} is not a ZIP file, or is incomplete.") from error
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        # Photos hardly compress, so a ZIP that unpacks to many times its size is something else.
-        allowed = min(MAX_UNZIPPED_BYTES, MAX_BYTES + 20 * sum(m.compress_size for m in members))
-        if len(members) > MAX_ZIPPED_FILES or sum(m.file_size for m in members) > allowed:
-            raise TooLarge(
-                f"{name} unpacks to too much. The limits are {MAX_ZIPPED_FILES:,} files, "
-                f"{MAX_UNZIPPED_BYTES // 10**9} GB, and 20 times the ZIP's own size."
-            )
-        folder = f"{name}/" if self.readers else ""  # so that two ZIPs' files stay apart
-        for member in members:
-            self._add(folder + member.filename, partial(_unzipped, archive, member))
-
-    def names(self) -> list[str]:
-        return sorted(self.readers)
-
-    def read(self, name: str) -> bytes:
-        if name not in self.readers:
-            raise Unreadable(f"{name} is not among the uploaded files.")
-        content = self.readers[name]()
-        if len(content) > MAX_BYTES:
-            raise TooLarge(f"{name} is larger than {MAX_BYTES // 10**6} MB.")
-        return content
+    def __init__(self, db: Session, files: Uploaded) -> None:
+        self.db, self.names, self.read = db, files.names, files.read
 
     def place(self, role: str, name: str) -> dict[str, str]:
         return {f"{role}_key": store.put(self.db, self.read(name))}
 
 
-def _whole(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    return file.read(MAX_BYTES + 1)
-
-
-def _unzipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    try:
-        with archive.open(member) as file:
-            return file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise Unreadable(f"{member.filename} is damaged or encrypted in the ZIP.") from error
-
-
-Files = Folder | Uploaded
+Files = Folder | Stored
 
 
 def _item(

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData
 
 from app.accounts.access import admin, researcher
 from app.database import transaction
 from app.errors import NotFound
 from app.jobs import service as jobs
 from app.media import store
+from app.media.uploaded import MAX_LOOSE_FILES, files_in, form_with_files
 from app.objects import GROUPS, class_named
 from app.settings import settings
 from app.stimuli import builds, intake, readings, service
@@ -47,23 +48,21 @@ def pools(request: Request, slug: Slug) -> Response:
             imbalances=readings.imbalances,
             checking=jobs.is_pending(db, "check_pools", study_id=study.id),
             has_coco=settings().coco_dir is not None,
-            max_files=intake.MAX_LOOSE_FILES,
+            max_files=MAX_LOOSE_FILES,
         )
 
 
 @router.post("/upload")
 async def upload(request: Request, slug: Slug) -> Response:
-    """Reads the form here, not through FastAPI, so that sign-in is checked before the body."""
-    async with request.form(max_files=intake.MAX_LOOSE_FILES + 1, max_fields=10) as form:
+    async with form_with_files(request) as form:
         await run_in_threadpool(_start_from_upload, slug, form)
     return _back(slug)
 
 
 def _start_from_upload(slug: str, form: FormData) -> None:
-    sent = [(f.filename or "", f.file) for f in form.getlist("files") if isinstance(f, UploadFile)]
     use, wanted = form.get("use"), str(form.get("object", ""))
     with transaction() as db:
-        files = intake.Uploaded(db, sent)
+        files = intake.Stored(db, files_in(form, "files"))
         object_class = class_named(wanted) if wanted else None
         build = builds.create(db, studies.by_slug(db, slug), "Upload", object_class)
         if use == "pairs":

@@ -7,11 +7,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import Forbidden, TooLarge, UserError
 from app.media.photos import MAX_BYTES
-from app.stimuli.intake import MAX_UPLOAD_BYTES
+from app.media.uploaded import MAX_UPLOAD_BYTES
+from app.settings import settings
 from app.web.pages import error_response
 from app.web.visitors import VISITOR_COOKIE, YEAR, set_cookie
 
 FORM_BYTES = 1_000_000
+# Monitors call a process by its own address, not by the site's name.
+PROBES = ("/healthz", "/readyz", "/metrics")
 POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'; form-action 'self'"
@@ -25,9 +28,9 @@ HEADERS = [
 
 
 def body_limit(path: str) -> int:
-    if path in ("/erase", "/api/v1/photos"):
+    if path in ("/erase", "/api/v1/photos", "/spirits", "/api/v1/spirits"):
         return MAX_BYTES + FORM_BYTES
-    if path.startswith("/research/") and path.endswith("/pools/upload"):
+    if path.startswith(("/research/", "/admin/")) and path.endswith("/upload"):
         return MAX_UPLOAD_BYTES
     return FORM_BYTES
 
@@ -54,16 +57,20 @@ class Guards:
                 message["headers"] = [*message["headers"], *_extra_headers(scope, message)]
             await send(message)
 
-        if scope["method"] not in ("GET", "HEAD"):
-            request, limit = Request(scope), body_limit(scope["path"])
-            if refusal := _refusal(request, limit):
-                await error_response(request, refusal)(scope, receive, send_guarded)
-                return
-            receive = _limited(receive, limit)
-        await self.app(scope, receive, send_guarded)
+        request, limit = Request(scope), body_limit(scope["path"])
+        if refusal := _refusal(request, limit):
+            await error_response(request, refusal)(scope, receive, send_guarded)
+        else:
+            await self.app(scope, _limited(receive, limit), send_guarded)
 
 
 def _refusal(request: Request, limit: int) -> UserError | None:
+    url = settings().public_url
+    elsewhere = url and request.url.hostname != urlsplit(str(url)).hostname
+    if elsewhere and request.scope["path"] not in PROBES:
+        return UserError(f"This site is at {url}")
+    if request.method in ("GET", "HEAD"):
+        return None
     if comes_from_elsewhere(request):
         return Forbidden("This request came from another site, so it was not carried out.")
     if int(request.headers.get("content-length", 0)) > limit:

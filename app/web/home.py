@@ -2,12 +2,10 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
 
-from app.accounts.access import admin
 from app.database import transaction
-from app.jobs.service import live_workers
 from app.media import store
 from app.stimuli.models import Rendition, Stimulus
 from app.studies.models import DEMO_SLUG, Study
@@ -38,9 +36,3 @@ def example(side: Literal["before", "after"]) -> Response:
 @router.get("/privacy")
 def privacy(request: Request) -> Response:
     return page(request, "privacy.html")
-
-
-@router.get("/admin/system", dependencies=[Depends(admin)])
-def system(request: Request) -> Response:
-    with transaction() as db:
-        return page(request, "system.html", workers=live_workers(db))

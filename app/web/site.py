@@ -24,8 +24,13 @@ from app.erase import api as erase_api
 from app.erase import routes as erase
 from app.errors import NotFound, Unavailable, Unreadable, UserError, first_problem
 from app.experiment import routes as experiment
+from app.forensics import routes as forensics
 from app.gallery import routes as gallery
+from app.lab import routes as lab
+from app.operations import routes as operations
+from app.operations.recording import Recording
 from app.paths import STATIC
+from app.spirits import routes as spirits
 from app.stimuli import routes as stimuli
 from app.studies import routes as studies
 from app.web import home
@@ -39,6 +44,8 @@ PAGES = (
     experiment.router,
     home.router,
     erase.router,
+    spirits.router,
+    spirits.research_router,
     gallery.router,
     gallery.admin_router,
     accounts.router,
@@ -46,6 +53,10 @@ PAGES = (
     studies.router,
     stimuli.router,
     analytics.router,
+    forensics.router,
+    lab.router,
+    operations.router,
+    operations.admin_router,
 )
 APIS = (erase_api.router, gallery.api_router, analytics_api.router)
 NO_SUCH_PAGE = "There is no page at this address."
@@ -54,7 +65,7 @@ NO_SUCH_PAGE = "There is no page at this address."
 @asynccontextmanager
 async def _lifespan(_site: FastAPI) -> AsyncIterator[None]:
     anyio.to_thread.current_default_thread_limiter().total_tokens = POOL_SIZE
-    with housekeeping.in_the_background():
+    with housekeeping.repeatedly(housekeeping.do_chores):
         yield
 
 
@@ -73,6 +84,7 @@ def create_site() -> FastAPI:
         site.include_router(router)
     site.mount("/static", StaticFiles(directory=STATIC))
     site.add_middleware(Guards)
+    site.add_middleware(Recording)
     known = (
         UserError,
         RequestValidationError,

@@ -7,6 +7,7 @@ from datetime import timedelta
 from fastapi import Request, Response
 
 from app.keys import new_token, token_hash
+from app.settings import settings
 
 VISITOR_COOKIE = "visitor"
 YEAR = timedelta(days=365)
@@ -37,10 +38,15 @@ def device_of(request: Request) -> str:
     return "phone" if "mobi" in agent or "iphone" in agent else "desktop"
 
 
+def site_url(request: Request) -> str:
+    """With a slash at its end."""
+    return str(settings().public_url or request.base_url)
+
+
 def set_cookie(
     request: Request, response: Response, name: str, value: str, age: timedelta, path: str = "/"
 ) -> None:
-    secure = request.url.scheme == "https"
+    secure = site_url(request).startswith("https:")
     seconds = int(age.total_seconds())
     response.set_cookie(
         name, value, seconds, path=path, secure=secure, httponly=True, samesite="lax"

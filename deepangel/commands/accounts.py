@@ -17,7 +17,11 @@ def invite(
     from app.accounts import service
     from app.database import transaction
     from app.embedded import services
+    from app.operations.recording import record_action
+    from app.settings import settings
 
-    with services(), transaction() as db:
-        token = service.invite(db, email, "admin" if admin else None)
-    print(f"Open this path on your site, within a week: /welcome/{token}")
+    with services():
+        with transaction() as db:
+            token = service.invite(db, email, "admin" if admin else None)
+        record_action("The command line", f"Invited {email}{' as admin' * admin}")
+    print(f"Open this on your site, within a week: {settings().public_url or '/'}welcome/{token}")

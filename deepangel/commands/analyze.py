@@ -2,15 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.errors import UserError
-from deepangel.terminal import complain
-
-if TYPE_CHECKING:
-    from app.analytics.report.table import Table
+from deepangel.terminal import complain, print_table
 
 LearningRate = Annotated[
     float, typer.Option(help="The gain in accuracy for each unit of log position.")
@@ -62,16 +59,6 @@ def analyze(
 
         write_all(results, out)
         complain(f"The report is {out / 'report.html'}")
-
-
-def print_table(table: "Table", first_rows: int | None = None) -> None:
-    rows = [table.header, *table.rows[:first_rows]]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print(f"\n{table.title}")
-    for row in rows:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
 
 
 def simulate(

@@ -1,16 +1,25 @@
 """Erasing from the terminal."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.errors import UserError
 from deepangel.terminal import InpainterName, SegmenterName, complain, override_settings
 
+if TYPE_CHECKING:
+    from workers.erase.orders import Order
+
+Out = Annotated[Path, typer.Option(file_okay=False, help="The folder for the results.")]
+Format = Annotated[
+    Literal["png", "jpg"], typer.Option("--format", help="PNG keeps every other pixel exact.")
+]
+
 
 def erase(
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the results.")],
+    out: Out,
     photos: Annotated[list[Path] | None, typer.Argument(help="Photos, or folders of them.")] = None,
     object_class: Annotated[
         str | None, typer.Option("--object", help="One of COCO's 80 classes.")
@@ -21,9 +30,7 @@ def erase(
             exists=True, dir_okay=False, help="A CSV with the columns file, and object or mask."
         ),
     ] = None,
-    file_format: Annotated[
-        Literal["png", "jpg"], typer.Option("--format", help="PNG keeps every other pixel exact.")
-    ] = "png",
+    file_format: Format = "png",
     segmenter: SegmenterName = None,
     inpainter: InpainterName = None,
 ) -> None:
@@ -42,18 +49,24 @@ def erase(
     )
     batch = orders.Batch(wanted, out, file_format)
 
-    from rich.progress import track
-
     from workers.erase.eraser import Eraser
     from workers.erase.files import erase_file
 
-    eraser, failures = Eraser(), 0
+    eraser = Eraser()
     if any(order.object for order in wanted):
         eraser.segmenter  # noqa: B018  (a model that cannot load stops the run, not each photo)
     eraser.inpainter  # noqa: B018
-    for order in track(wanted, "Erasing", transient=True):
+    each_file(wanted, "Erasing", lambda order: erase_file(eraser, order, *batch.outputs_for(order)))
+
+
+def each_file(wanted: "list[Order]", doing: str, work: "Callable[[Order], str]") -> None:
+    """One file's failure does not stop the rest, and makes the command fail at the end."""
+    from rich.progress import track
+
+    failures = 0
+    for order in track(wanted, doing, transient=True):
         try:
-            print(f"{order.label}: {erase_file(eraser, order, *batch.outputs_for(order))}")
+            print(f"{order.label}: {work(order)}")
         except UserError as error:
             complain(f"{order.label}: {error}")
             failures += 1

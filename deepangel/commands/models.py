@@ -38,14 +38,10 @@ def models(
     in_use = {task: choose(task).label.partition("@")[0] for task in ("segmenter", "inpainter")}
     table = Table("Job", "Name", "Model", "Licence", "Here", "Run with real weights", box=None)
     for model in MODELS:
-        here = (
-            "downloaded"
-            if all(weights.local() for weights in model.downloads)
-            else "not downloaded"
-        )
+        here = "ready" if all(weights.local() for weights in model.downloads) else "not downloaded"
         if model.needs_package and not find_spec(model.needs_package):
             here = "not installed"
-        here = "in use" if in_use[model.task] == model.name else here
+        here = "in use" if in_use.get(model.task) == model.name else here
         tried = "yes" if model.run_with_real_weights else "not by us"
         table.add_row(model.task, model.name, model.title, model.licence, here, tried)
     Console().print(table)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from app.errors import UserError
-from deepangel.terminal import DataDir, override_settings
+from deepangel.terminal import DataDir, log_as_a_server, override_settings
 
 
 def serve(
@@ -20,6 +20,7 @@ def serve(
 ) -> None:
     """Start the site, with its database, queue and worker. Ctrl-C stops everything."""
     override_settings(data_dir=data_dir)
+    log_as_a_server()
     _stop_cleanly_on_signals()
     from deepangel.serving import run_site
 
@@ -29,6 +30,7 @@ def serve(
 def worker(data_dir: DataDir = None) -> None:
     """Run one more worker for a site."""
     override_settings(data_dir=data_dir)
+    log_as_a_server()
     _stop_cleanly_on_signals()
     from app.embedded import services
     from deepangel.supervisor import supervised_worker

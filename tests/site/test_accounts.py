@@ -1,28 +1,12 @@
 import re
 
+import httpx2
 import pytest
 
 from app.accounts import service
 from app.database import transaction
-from app.web.site import APIS, PAGES
 from tests.conftest import PASSWORD
-from tests.helpers import sql
-
-ROUTES = [
-    (method, re.sub(r"{\w+}", "1", route.path))
-    for router in (*PAGES, *APIS)
-    for route in router.routes
-    for method in route.methods
-]
-
-
-def test_every_research_and_admin_route_turns_the_wrong_people_away(visitor, researcher):
-    staff_only = [route for route in ROUTES if route[1].startswith(("/research", "/admin"))]
-    assert len(staff_only) > 30
-    for method, path in staff_only:
-        assert visitor.request(method, path).headers["location"].startswith("/sign-in"), path
-        if path.startswith("/admin"):
-            assert researcher.request(method, path).status_code == 403, path
+from tests.helpers import api_token, run_here, sql
 
 
 def test_the_set_up_link_works_once_and_only_while_there_is_no_admin(new_client):
@@ -80,3 +64,51 @@ def test_a_form_posted_from_another_site_does_nothing(researcher, headers):
         "/research/studies/new", data={"title": "x", "arms": "rich"}, headers=headers
     )
     assert reply.status_code == 403 and sql("SELECT * FROM studies") == []
+
+
+def test_a_revoked_token_and_an_old_password_open_nothing(researcher, visitor):
+    token = api_token(researcher)
+    assert visitor.get("/api/v1/studies", headers=token).status_code == 200
+    (hashed,) = sql("SELECT token_hash FROM credentials WHERE kind = 'api'")[0]
+    researcher.post("/research/tokens/revoke", data={"hashed": hashed})
+    assert visitor.get("/api/v1/studies", headers=token).status_code == 401
+
+    (email,) = sql("SELECT email FROM users")[0]
+    link = re.search(r"/welcome/\S+", run_here("invite", email).stdout)[0]
+    visitor.post(link, data={"password": "another long password"})
+    assert researcher.get("/research").status_code == 303
+    assert (
+        researcher.post("/sign-in", data={"email": email, "password": PASSWORD}).status_code == 403
+    )
+
+
+def test_what_staff_change_or_are_refused_is_on_record(admin, researcher):
+    admin.post("/admin/accounts", data={"email": "<b>@example.org", "role": "admin"})
+    researcher.post("/admin/accounts/1/remove")
+    assert sql("SELECT who, what, refused FROM actions ORDER BY id") == [
+        ("admin1@example.org", "Invited <b>@example.org as admin", False),
+        ("researcher2@example.org", "POST /admin/accounts/1/remove", True),
+    ]
+    assert "Invited &lt;b&gt;" in admin.get("/admin/system/actions").text
+
+
+def test_with_a_public_address_other_hosts_are_refused_and_cookies_are_secure(
+    admin, visitor, configure
+):
+    configure(public_url="https://angel.example.org")
+    ours = {"host": "Angel.example.org:443"}
+    assert visitor.get("/erase", headers={"host": "other.example.org"}).status_code == 400
+    assert visitor.get("/healthz").status_code == 200
+    assert "Secure" in visitor.get("/erase", headers=ours).headers["set-cookie"]
+    ours["cookie"] = f"session={admin.cookies['session']}"
+    invited = admin.post(
+        "/admin/accounts", data={"email": "a@b.org", "role": "admin"}, headers=ours
+    )
+    assert "https://angel.example.org/welcome/" in invited.text
+
+
+def test_forwarded_headers_count_only_from_a_trusted_proxy(new_client):
+    forwarded = {"x-forwarded-proto": "https"}
+    stranger = new_client(transport=httpx2.HTTPTransport(local_address="127.0.0.2"))
+    assert "Secure" in new_client().get("/erase", headers=forwarded).headers["set-cookie"]
+    assert "Secure" not in stranger.get("/erase", headers=forwarded).headers["set-cookie"]

@@ -1,10 +1,8 @@
 """Filling pools from uploads, pairs and COCO."""
 
-import io
 import json
 import os
 import threading
-import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,7 +10,16 @@ import cv2
 import pytest
 
 from app.errors import Unavailable
-from tests.helpers import blotches, bundled, encoded, make_study, sql, stored_files, with_patch
+from tests.helpers import (
+    blotches,
+    bundled,
+    encoded,
+    make_study,
+    sql,
+    stored_files,
+    with_patch,
+    zipped,
+)
 from workers.pools import building, coco, probe
 
 POOLS = "/research/studies/test/pools"
@@ -24,19 +31,11 @@ def upload(researcher):
 
     def send(files, zipped=True, **fields):
         if zipped:
-            files = {"photos.zip": zip_of(files)}
+            files = {"photos.zip": zipped(files)}
         parts = [("files", item) for item in files.items()]
         return researcher.post(f"{POOLS}/upload", files=parts, data=fields)
 
     return send
-
-
-def zip_of(files):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-        for name, content in files.items():
-            writer.writestr(name, content)
-    return archive.getvalue()
 
 
 def outcomes():
@@ -122,7 +121,7 @@ def test_a_build_that_stops_resumes_where_it_was(upload, researcher, work, monke
     ids=["broken", "bomb"],
 )
 def test_bad_archives_are_refused(upload, content, words):
-    content = content or zip_of({"a.jpg": bytes(150_000_000)})
+    content = content or zipped({"a.jpg": bytes(150_000_000)})
     assert words in upload({"photos.zip": content}, zipped=False).text
     assert sql("SELECT * FROM builds") == []
 
@@ -148,7 +147,7 @@ def test_coco_keeps_credits_and_never_edits_a_no_derivatives_photo(
     for name in ("coffee", "cat"):
         (tmp_path / f"val2017/{name}.png").write_bytes(encoded(bundled(name)))
     (tmp_path / "annotations/instances_val2017.json").write_text(index)
-    archive = zip_of({"annotations/instances_val2017.json": index})
+    archive = zipped({"annotations/instances_val2017.json": index})
     (tmp_path / "annotations/annotations_trainval2017.zip").write_bytes(archive)
     make_study(erased=0, real=0, opened=False)
     with ThreadingHTTPServer(
@@ -173,7 +172,7 @@ def test_the_pool_check_notices_pools_of_different_origin(researcher):
 
 def test_cocos_index_is_downloaded_a_turn_at_a_time(configure, tmp_path):
     content = os.urandom(300_000)
-    archive = zip_of({f"annotations/{coco.INDEX}": content})
+    archive = zipped({f"annotations/{coco.INDEX}": content})
 
     class WithRanges(SimpleHTTPRequestHandler):
         def do_GET(self):

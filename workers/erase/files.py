@@ -33,19 +33,23 @@ def erase_file(eraser: Eraser, order: Order, result: Path, mask: Path) -> str:
     else:
         raise UserError("This row names neither an object nor a mask.")
 
-    edited = bool(erased.mask.any())
+    write_files(erased.photo, result, (erased.mask, mask), edited=bool(erased.mask.any()))
+    return outcome
+
+
+def write_files(photo: Photo, path: Path, *masks: tuple[Mask, Path], edited: bool) -> None:
+    with ThreadPoolExecutor(1) as helper:
+        coming = {place: helper.submit(encoding.mask_png, mask) for mask, place in masks}
+        if path.suffix == ".png":
+            files = {path: encoding.png(photo, ai_edited=edited)}
+        else:
+            files = {path: encoding.jpeg(photo, 95, ai_edited=edited)}
     try:
-        mask.parent.mkdir(parents=True, exist_ok=True)
-        with ThreadPoolExecutor(1) as helper:
-            mask_file = helper.submit(encoding.mask_png, erased.mask)
-            if result.suffix == ".png":
-                result.write_bytes(encoding.png(erased.photo, ai_edited=edited))
-            else:
-                result.write_bytes(encoding.jpeg(erased.photo, 95, ai_edited=edited))
-            mask.write_bytes(mask_file.result())
+        for place, content in (files | {k: v.result() for k, v in coming.items()}).items():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.write_bytes(content)
     except OSError as error:
         raise UserError(f"Cannot write {error.filename}: {error.strerror}.") from error
-    return outcome
 
 
 def _read_mask(path: Path, photo: Photo) -> Mask:

@@ -17,8 +17,8 @@ class Order:
     mask: Path | None = None
 
 
-def for_photos(paths: list[Path], wanted: str) -> list[Order]:
-    object_class = class_named(wanted)
+def for_photos(paths: list[Path], wanted: str | None) -> list[Order]:
+    object_class = None if wanted is None else class_named(wanted)
     files = [file for path in paths for file in (photos_in(path) if path.is_dir() else [path])]
     if not files:
         raise UserError("There are no pictures in that folder.")

@@ -5,19 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from rich.progress import track
 from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torchvision.utils import save_image
 
-from app.errors import UserError
-from app.media.photos import Pixels, decode, photos_in
+from app.media.photos import Pixels
 from workers import compute
 from workers.inpaint.discriminator import Discriminator, mean_in_hole
 from workers.inpaint.network import Encoder, Generator, network_input, texture_of
 from workers.inpaint.samples import random_crop, random_hole
-from workers.training import Optimiser, export, resumable_steps
+from workers.training import Optimiser, export, resumable_steps, training_photos
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +26,7 @@ ADVERSARIAL_FROM = 0.35
 
 
 def train_inpainter(folders: list[Path], out: Path, steps: int, batch: int, seed: int) -> Path:
-    photos = _load(folders)
+    photos = training_photos(folders, SIDE, 200_000)
     torch.manual_seed(seed)
     encoder, generator = compute.placed(Encoder()), compute.placed(Generator())
     discriminator = Discriminator().to(compute.device())
@@ -88,22 +86,6 @@ def train_inpainter(folders: list[Path], out: Path, steps: int, batch: int, seed
             sheet = torch.cat([real * (1 - hole), fake, real])
             save_image(sheet, out / "samples.png", nrow=batch)
     return weights
-
-
-def _load(folders: list[Path]) -> list[Pixels]:
-    photos = []
-    for path in track([path for folder in folders for path in photos_in(folder)], "Reading photos"):
-        try:
-            pixels = decode(path, max_pixels=200_000).pixels
-        except UserError as error:
-            log.warning("Skipped %s: %s", path, error)
-            continue
-        if min(pixels.shape[:2]) >= SIDE:
-            photos.append(pixels)
-    if not photos:
-        raise UserError(f"Found no photos of at least {SIDE} pixels a side to train on.")
-    log.info("Training on %d photos", len(photos))
-    return photos
 
 
 def _batch(photos: list[Pixels], count: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,8 @@
 """A worker's hold on one job. Once the job is given to another worker, this hold can
 write nothing."""
 
+import os
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +15,15 @@ from sqlalchemy.orm import Session
 from app.database import Json, transaction
 from app.jobs.models import Job
 
+# A long job yields after this, so that visitors never wait long for it.
+TURN_SECONDS = 2
+
 
 class Superseded(Exception):
     """The job was cancelled, or presumed dead and queued again."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Claim:
     id: int
     attempt: int
@@ -47,11 +52,18 @@ class Claim:
             self.note(db, state="failed", error=reason, finished_at=func.now())
 
 
-def claim_next(lane: str) -> Claim | None:
+def worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def claim_next(lane: str, other_than: str = "") -> Claim | None:
     oldest = select(Job.id).filter_by(lane=lane, state="queued", finished_at=None).order_by(Job.id)
+    oldest = oldest.where(Job.kind != other_than)
     free = oldest.limit(1).with_for_update(skip_locked=True, key_share=True).scalar_subquery()
     taken = update(Job).where(Job.id == free)
-    taken = taken.values(state="running", attempts=Job.attempts + 1, alive_at=func.now())
+    taken = taken.values(
+        state="running", attempts=Job.attempts + 1, alive_at=func.now(), worker=worker_name()
+    )
     with transaction() as db:
         row = db.execute(taken.returning(Job.id, Job.attempts, Job.kind, Job.arguments)).first()
     return Claim(*row) if row else None

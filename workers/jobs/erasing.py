@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.database import Json, transaction
 from app.erase.models import Erasure, Upload
 from app.erase.schemas import Outline, Selection
-from app.erase.service import outlines_of
+from app.erase.service import dismiss_spirit, outlines_of
 from app.media import encoding, store
 from app.media.photos import Mask, Photo, decode
 from workers.arrays import resized, size_of
@@ -17,24 +17,26 @@ from workers.erase.drawing import instance_of, outline_of
 from workers.erase.eraser import Eraser, Scene, view_for
 from workers.jobs.claims import Claim
 
+eraser = Eraser()
 
-def outline(claim: Claim, eraser: Eraser, upload_id: str) -> None:
+
+def outline(claim: Claim, upload_id: str) -> None:
     with transaction() as db:
         upload = db.get_one(Upload, UUID(upload_id))
     claim.report("Looking for objects", 0.3)
-    scene = eraser.survey(_stored(upload.png_key))
+    scene = eraser.survey(stored_photo(upload.png_key))
     with claim.finishing() as db:
-        _locked(db, upload.id).outlines = [one.model_dump() for one in _outlines(scene)]
+        locked_upload(db, upload.id).outlines = [one.model_dump() for one in _outlines(scene)]
 
 
-def erase(claim: Claim, eraser: Eraser, erasure_id: int) -> None:
+def erase(claim: Claim, erasure_id: int) -> None:
     with transaction() as db:
         erasure = db.get_one(Erasure, erasure_id)
         upload, outlines = erasure.upload, outlines_of(erasure.upload)
         before = upload.steps[-1] if upload.steps else None
     claim.report("Looking for objects", 0.15)
     selection = Selection.model_validate(erasure.selection)
-    photo = _stored(before.png_key if before else upload.png_key)
+    photo = stored_photo(before.png_key if before else upload.png_key)
     if selection.object or upload.outlines is None:
         scene = eraser.survey(photo, selection.object)
     else:
@@ -49,7 +51,7 @@ def erase(claim: Claim, eraser: Eraser, erasure_id: int) -> None:
     claim.report("Saving", 0.9)
     mask, files = erased.mask, {}
     if mask.any():
-        mask = mask | (_stored(before.mask_key).pixels[..., 0] > 0) if before else mask
+        mask = mask | (stored_photo(before.mask_key).pixels[..., 0] > 0) if before else mask
         files = {
             "png_key": encoding.png(erased.photo, ai_edited=True),
             "jpeg_key": encoding.jpeg(erased.photo, 95, ai_edited=True),
@@ -58,23 +60,25 @@ def erase(claim: Claim, eraser: Eraser, erasure_id: int) -> None:
         }
 
     with claim.finishing() as db:
-        upload = _locked(db, upload.id)
+        upload = locked_upload(db, upload.id)
         claim.note(db)  # a photo that was deleted meanwhile must not have files written for it
         if first_look is not None:
             upload.outlines = [one.model_dump() for one in first_look]
         erasure = db.get_one(Erasure, erasure_id)
         for column, content in files.items():
             setattr(erasure, column, store.put(db, content))
+        if files:
+            dismiss_spirit(db, upload)
         erasure.objects_removed, erasure.mask_share = erased.objects_removed, float(mask.mean())
         erasure.segmenter, erasure.inpainter = eraser.segmenter.label, eraser.inpainter.label
         erasure.outlines_left = _still_there(first_look or outlines, mask, size)
 
 
-def _stored(key: str | None) -> Photo:
+def stored_photo(key: str | None) -> Photo:
     return decode(io.BytesIO(store.get(key)))
 
 
-def _locked(db: Session, upload_id: UUID) -> Upload:
+def locked_upload(db: Session, upload_id: UUID) -> Upload:
     return db.scalars(select(Upload).filter_by(id=upload_id).with_for_update(of=Upload)).one()
 
 

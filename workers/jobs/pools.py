@@ -7,16 +7,14 @@ from app.jobs import service as jobs
 from app.settings import settings
 from app.stimuli import builds
 from app.stimuli.models import Build
-from workers.erase.eraser import Eraser
-from workers.jobs.claims import Claim
+from workers.jobs.claims import TURN_SECONDS, Claim
+from workers.jobs.erasing import eraser
 from workers.pools import coco, probe
 from workers.pools.building import advance
 from workers.pools.demo import build_demo
 
-TURN_SECONDS = 2
 
-
-def build(claim: Claim, eraser: Eraser, build_id: int) -> None:
+def build(claim: Claim, build_id: int) -> None:
     while (more := advance(build_id, eraser)) and time.monotonic() < claim.started + TURN_SECONDS:
         pass
     with claim.finishing() as db:
@@ -27,7 +25,7 @@ def build(claim: Claim, eraser: Eraser, build_id: int) -> None:
             jobs.submit(db, "check_pools", "background", study_id=build.study_id)
 
 
-def list_coco(claim: Claim, _eraser: Eraser, build_id: int, count: int, step: str) -> None:
+def list_coco(claim: Claim, build_id: int, count: int, step: str) -> None:
     folder = settings().coco_dir
     ready = folder or coco.download_index(until=time.monotonic() + TURN_SECONDS)
     with claim.finishing() as db:
@@ -39,13 +37,13 @@ def list_coco(claim: Claim, _eraser: Eraser, build_id: int, count: int, step: st
             build.job = jobs.submit(db, claim.kind, "background", **claim.arguments)
 
 
-def check_pools(claim: Claim, _eraser: Eraser, study_id: int) -> None:
+def check_pools(claim: Claim, study_id: int) -> None:
     probe.check_pools(study_id)
     with claim.finishing():
         pass
 
 
-def demo(claim: Claim, eraser: Eraser) -> None:
+def demo(claim: Claim) -> None:
     build_demo(eraser)
     with claim.finishing():
         pass

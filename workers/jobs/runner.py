@@ -1,12 +1,14 @@
 """One worker: loads the models once, then runs jobs as RQ delivers them."""
 
 import logging
+import math
 import os
-import socket
+import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from redis import RedisError
@@ -22,28 +24,33 @@ from app.jobs import service as jobs
 from app.jobs.models import LANES, WorkerReport
 from app.settings import settings
 from workers import compute
-from workers.erase.eraser import Eraser
-from workers.jobs import erasing, pools
-from workers.jobs.claims import Claim, Superseded, claim_next
+from workers.jobs import erasing, forensics, lab, pools, spirits
+from workers.jobs.claims import TURN_SECONDS, Claim, Superseded, claim_next, worker_name
+from workers.jobs.erasing import eraser
 
 log = logging.getLogger(__name__)
 
-HANDLERS: dict[str, Callable[..., None]] = {
+# A handler that yields is paused there, now and then, while other jobs run.
+HANDLERS: dict[str, Callable[..., Iterator[None] | None]] = {
     "outline": erasing.outline,
     "erase": erasing.erase,
+    "summon": spirits.summon,
+    "map_spirits": spirits.map_spirits,
     "build": pools.build,
     "list_coco": pools.list_coco,
     "check_pools": pools.check_pools,
     "demo": pools.demo,
+    "scan": forensics.scan,
+    "lab": lab.investigate,
+    "place": lab.place,
 }
 
-eraser = Eraser()
 _running: list[Claim] = []
 
 
 def work() -> None:
     report = {
-        "name": f"{socket.gethostname()}:{os.getpid()}",
+        "name": worker_name(),
         "device": compute.device_name(),
         "segmenter": eraser.segmenter.label,
         "inpainter": eraser.inpainter.label,
@@ -73,22 +80,31 @@ class _Worker(SimpleWorker):
         a minute."""
 
 
-def run_next(lane: str) -> bool:
+def run_next(lane: str, other_than: str = "") -> bool:
     """Say whether the lane had a job."""
-    if (claim := claim_next(lane)) is None:
+    if (claim := claim_next(lane, other_than)) is None:
         return False
     _running.append(claim)
+    began = time.monotonic()
     try:
         with suppress(Superseded):
             _run(claim)
+        fields = {
+            "job": claim.id,
+            "kind": claim.kind,
+            "seconds": round(time.monotonic() - began, 2),
+        }
+        log.debug("Job %d (%s) ended after %s s", *fields.values(), extra={"fields": fields})
     finally:
-        _running.clear()
+        _running.remove(claim)
     return True
 
 
 def _run(claim: Claim) -> None:
     try:
-        HANDLERS[claim.kind](claim, eraser, **claim.arguments)
+        for _ in HANDLERS[claim.kind](claim, **claim.arguments) or ():
+            if time.monotonic() > claim.started + TURN_SECONDS:
+                _make_way(claim)
     except UserError as error:
         claim.fail(str(error))
     except (Superseded, OperationalError):
@@ -98,10 +114,22 @@ def _run(claim: Claim) -> None:
         claim.fail("Something went wrong on our side. Please try again.")
 
 
+def _make_way(claim: Claim) -> None:
+    """Serve every waiting visitor and one other job. The time limit then starts anew."""
+    claim.started = math.inf
+    while run_next("visitors"):
+        pass
+    run_next("background", other_than=claim.kind)
+    claim.started = time.monotonic()
+
+
 def _keep_watch(report: dict[str, Any]) -> None:
     """Say that this worker is alive, and end it if a job hangs: nothing else stops a
     native call."""
+    sign_of_life = Path(tempfile.gettempdir()) / f"deepangel-worker-{os.getuid()}"
     while True:
+        with suppress(OSError):
+            sign_of_life.touch()  # for a container's health check
         with suppress(OperationalError):
             with transaction() as db:
                 db.merge(WorkerReport(**report, alive_at=func.now()))

@@ -1,20 +1,17 @@
 """The frozen public networks under the built-in segmenter: DETR and DINOv2."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import box_convert
-from transformers import DetrForObjectDetection, Dinov2Model
-from transformers.utils import logging as transformers_logging
+from transformers import DetrForObjectDetection
 
 from app.media.photos import Pixels
 from workers import compute, hub
+from workers.pretrained import DINO_PATCH, dinov2, frozen
 
-DINO_PATCH = 14
 DINO_LAYERS = (6, 12)
 
 
@@ -26,31 +23,16 @@ class Detections:
     resnet: list[Tensor]
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Loading reports harmless unused counters. The bars come back on, as downloads share them."""
-    transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        transformers_logging.enable_progress_bar()
-
-
 class Backbones:
     def __init__(self) -> None:
-        detr, dino = hub.DETR.fetch().parent, hub.DINOV2.fetch().parent
-        with _quietly():
-            self.detr = DetrForObjectDetection.from_pretrained(detr).eval()
-            self.dino = Dinov2Model.from_pretrained(dino).eval()
+        self.detr = frozen(DetrForObjectDetection, hub.DETR.fetch().parent)
+        self.dino = dinov2()
         resnet = self.detr.model.backbone.model
         compute.fold_batch_norms(resnet)
         compute.placed(self.detr)
-        compute.placed(self.dino)
         # Casting once spares autocast a copy of the weights at every call. The two output heads
         # stay in fp32: in bf16 a box's edge could only fall on every third pixel.
         self.detr.model.to(compute.fast_dtype())
-        self.dino.to(compute.fast_dtype())
         self._resnet_maps: list[Tensor] = []
         resnet.register_forward_hook(self._keep_resnet_maps)
 

@@ -1,0 +1,1 @@
+"""Scoring pictures with detectors, and measuring the detectors."""

@@ -1,0 +1,148 @@
+"""Starting scans, following them, and the calibration in force."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import delete, exists, func, insert, literal, select, union
+from sqlalchemy.orm import Session
+
+from app.errors import Conflict, NotFound, UserError
+from app.experiment.models import Answer, Participant, Trial, enrolled_in
+from app.forensics.calibration import Calibration, Calibrations, Question, shipped_calibrations
+from app.forensics.labelled import example_named, examples_named
+from app.forensics.metrics import Array
+from app.forensics.models import Fingerprint, OwnCalibration, Purpose, Scan, ScannedPicture
+from app.forensics.scored import Record, ScoredSet
+from app.jobs import service as jobs
+from app.media import store
+from app.media.photos import is_photo_name
+from app.media.uploaded import Uploaded
+from app.studies.models import Study
+
+PICTURE_KEYS = ("file_key", "preview_key", "generated_map_key", "erased_map_key", "spectrum_key")
+
+
+def scan_pictures(db: Session, files: Uploaded) -> Scan:
+    """A lone file is tried whatever its name. Of many, those named as pictures are."""
+    names = files.names()
+    names = names if len(names) == 1 else list(filter(is_photo_name, names))
+    if not names:
+        raise UserError("There are no pictures in what you sent.")
+    title = names[0] if len(names) == 1 else f"{len(names):,} pictures"
+    return _start(db, Scan(purpose="pictures", title=title[-200:]), files, names)
+
+
+def scan_labelled(db: Session, files: Uploaded, title: str, question: Question) -> Scan:
+    names = [one.name for one in examples_named(files.names(), "This set")]
+    scan = Scan(purpose="labelled", title=title[:200] or "Labelled set", question=question)
+    return _start(db, scan, files, names)
+
+
+def _start(db: Session, scan: Scan, files: Uploaded, names: Sequence[str]) -> Scan:
+    db.add(scan)
+    db.flush()
+    for name in names:
+        picture = ScannedPicture(scan_id=scan.id, name=name)
+        try:
+            picture.file_key = store.put(db, files.read(name))
+        except UserError as error:
+            picture.done, picture.error = True, str(error)
+        db.add(picture)
+    queue(db, scan)
+    return scan
+
+
+def scan_study(db: Session, study: Study) -> Scan:
+    """Every picture of every answered pair, in the shape in which it was shown."""
+    for earlier in db.scalars(select(Scan).filter_by(study_id=study.id)).all():
+        remove(db, earlier)
+    answered = select(Trial).join(Answer).join(Participant, Participant.id == Trial.participant_id)
+    answered = answered.where(enrolled_in(study.id), Trial.kind == "erasure")
+    if not db.scalar(select(exists(answered))):
+        raise Conflict("Nobody has judged a pair in this study yet.")
+    scan = Scan(purpose="study", title=study.title, study_id=study.id)
+    db.add(scan)
+    db.flush()
+    shown = (
+        answered.with_only_columns(literal(scan.id), literal(""), literal(False), side, Trial.shape)
+        for side in (Trial.target_id, Trial.other_id)
+    )
+    columns = ["scan_id", "name", "done", "stimulus_id", "shape"]
+    db.execute(insert(ScannedPicture).from_select(columns, union(*shown)))
+    queue(db, scan)
+    return scan
+
+
+def queue(db: Session, scan: Scan) -> None:
+    scan.job = jobs.submit(db, "scan", "background", scan_id=scan.id)
+
+
+def by_id(db: Session, scan_id: int, *, lock: bool = False) -> Scan:
+    scan = db.get(Scan, scan_id, with_for_update={"of": Scan} if lock else None)
+    if scan is None:
+        raise NotFound("There is no such scan. It may have been deleted.")
+    return scan
+
+
+def latest(db: Session, purpose: Purpose) -> list[Scan]:
+    return list(
+        db.scalars(select(Scan).filter_by(purpose=purpose).order_by(Scan.id.desc()).limit(50))
+    )
+
+
+def remove(db: Session, scan: Scan) -> None:
+    jobs.cancel(db, scan.job_id)
+    gone = delete(ScannedPicture).filter_by(scan_id=scan.id)
+    rows = db.execute(gone.returning(*(getattr(ScannedPicture, key) for key in PICTURE_KEYS)))
+    store.release(db, scan.report_key, scan.csv_key, *(key for row in rows for key in row))
+    db.delete(scan)
+
+
+@dataclass(frozen=True)
+class Standing:
+    total: int
+    done: int
+    failures: list[ScannedPicture]
+
+
+def standing_of(db: Session, scan: Scan) -> Standing:
+    counts = select(func.count(), func.count().filter(ScannedPicture.done))
+    failed = select(ScannedPicture).filter_by(scan_id=scan.id).where(ScannedPicture.error != "")
+    total, done = db.execute(counts.where(ScannedPicture.scan_id == scan.id)).one()
+    return Standing(total, done, list(db.scalars(failed.limit(20))))
+
+
+def scored_set(db: Session, scan: Scan) -> ScoredSet:
+    rows = select(ScannedPicture.name, ScannedPicture.scores).filter_by(scan_id=scan.id, error=None)
+    found = db.execute(rows.order_by(ScannedPicture.id)).all()
+    question: Question = "erased" if scan.question == "erased" else "generated"
+    records = [Record.model_validate(scores) for _, scores in found]
+    return ScoredSet(question, [example_named(name) for name, _ in found], records)
+
+
+def fingerprints_of(db: Session, scan: Scan | None = None) -> dict[str, Array]:
+    """Of one labelled set, or of all sets of generated pictures."""
+    rows = select(Fingerprint).join(Scan).order_by(Scan.id)
+    rows = rows.where(Scan.id == scan.id if scan else Scan.question == "generated")
+    flat = {one.name: np.frombuffer(one.power, np.float32) for one in db.scalars(rows)}
+    return {name: power.reshape(math.isqrt(len(power)), -1) for name, power in flat.items()}
+
+
+def own_calibrations(db: Session) -> dict[str, OwnCalibration]:
+    return {
+        row.question: row for row in db.scalars(select(OwnCalibration).order_by(OwnCalibration.id))
+    }
+
+
+def calibrations(db: Session) -> Calibrations:
+    own = own_calibrations(db)
+    return {
+        question: Calibration.model_validate(own[question].fitted) if question in own else shipped
+        for question, shipped in shipped_calibrations().items()
+    }
+
+
+def undo_calibration(db: Session, calibration_id: int) -> None:
+    db.execute(delete(OwnCalibration).filter_by(id=calibration_id))

@@ -1,0 +1,17 @@
+"""Work that the site hands to a child process, as it needs SciPy."""
+
+from app.database import transaction
+from app.errors import Conflict
+from app.forensics import service
+from app.forensics.fitting import calibrate
+from app.forensics.models import OwnCalibration
+
+
+def calibrate_on(scan_id: int) -> None:
+    with transaction() as db:
+        scan = service.by_id(db, scan_id)
+        if scan.purpose != "labelled" or not scan.finished_at:
+            raise Conflict("Only a labelled set that has been scored can calibrate.")
+        scored = service.scored_set(db, scan)
+        fitted = calibrate(scored, service.calibrations(db)[scored.question], scan.title)
+        db.add(OwnCalibration(question=scored.question, fitted=fitted.model_dump()))

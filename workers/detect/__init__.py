@@ -1,0 +1,1 @@
+"""Detectors of generated and edited pictures."""
