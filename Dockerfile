@@ -29,7 +29,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends g++ git \
     && rm -rf /var/lib/apt/lists/*
 # Mask R-CNN takes its CUDA operators from torchvision, so this build needs no CUDA compiler.
 ARG DETECTRON2=fd27788985af0f4ca800bca563acdb700bb890e2
-RUN pip install -c constraints.txt /wheel/*.whl "setuptools<81" wheel \
+RUN pip install -c constraints.txt /wheel/*.whl \
+    && pip install "setuptools<81" wheel \
     && pip install --no-build-isolation "git+https://github.com/facebookresearch/detectron2.git@${DETECTRON2}"
 
 FROM base AS any-worker

@@ -65,3 +65,24 @@ def simulated_study(title: str, pictures: int, answers: int = 0) -> Study:
         connection.execute(text("VACUUM ANALYZE"))
         connection.execute(text("CHECKPOINT"))
     return study
+
+
+_ADD_UPLOADS = """
+WITH job AS (
+    INSERT INTO jobs (kind, arguments, lane, state, progress, attempts, finished_at)
+    SELECT 'erase', '{}', 'visitors', 'done', 1, 1, now()
+    FROM generate_series(1, :count) RETURNING id
+), upload AS (
+    INSERT INTO uploads (id, origin, width, height, scaled_down, job_id, created_at, deleted_at)
+    SELECT gen_random_uuid(), 'upload', 800, 600, false, id, now() - interval '2 days', now()
+    FROM job RETURNING id
+)
+INSERT INTO erasures (upload_id, object_class, objects_removed, mask_share)
+SELECT id, (ARRAY['person', 'dog', 'car'])[1 + floor(random() * 3)], 1, random() FROM upload
+"""
+
+
+def add_uploads(count: int) -> None:
+    """The records that expired uploads leave behind."""
+    with transaction() as db:
+        db.execute(text(_ADD_UPLOADS), {"count": count})

@@ -20,7 +20,7 @@ from workers.detect import dino, train_dino
 from workers.detect.examples import chosen_examples
 from workers.detect.panel import read_picture
 
-STEPS = 1000
+STEPS = 2500
 # Sources from the same model, or one that was tuned from it.
 RELATIVES = (
     {"latent_diffusion", "glid3xl", "simulacra", "paintings_ldm"},

@@ -48,7 +48,7 @@ def in_folder(folder: Path) -> list[Listed]:
 
 def beside_originals(erased: Path, originals: Path) -> list[Listed]:
     """What `deepangel erase ORIGINALS --out ERASED` wrote."""
-    by_stem = {path.stem.lower(): path for path in photos_in(originals)}
+    by_stem = {path.stem.lower(): path for path in reversed(photos_in(originals))}
     results = (path for path in photos_in(erased) if path.parent == erased)
     return [
         Listed(by_stem[path.stem.lower()], path) for path in results if path.stem.lower() in by_stem

@@ -1,5 +1,6 @@
 """What every training command shares: the optimiser, the schedule, checkpoints and export."""
 
+import hashlib
 import logging
 import time
 from collections.abc import Iterator
@@ -78,17 +79,27 @@ def _as_matrix(weight: Tensor) -> Tensor:
     return weight.permute(0, 2, 3, 1).view(len(weight), -1) if weight.ndim == 4 else weight
 
 
+def signature_of(recipe: object) -> str:
+    return hashlib.sha256(ascii(recipe).encode()).hexdigest()[:16]
+
+
 def resumable_steps(
-    folder: Path, steps: int, seed: int, state: dict[str, Any]
+    folder: Path, steps: int, seed: int, state: dict[str, Any], recipe: object
 ) -> Iterator[tuple[float, np.random.Generator, bool]]:
     """Yield each step's progress, its random numbers, and whether a checkpoint follows it.
 
     Randomness depends on the seed and the step alone, so a resumed run equals an unbroken one.
+    `recipe` is whatever else decides the result, such as the data: another's run is not resumed.
     """
     folder.mkdir(parents=True, exist_ok=True)
     checkpoint, done = folder / "checkpoint.pt", 0
+    signature = signature_of((seed, recipe))
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        if saved.get("signature") != signature:
+            raise UserError(
+                f"{folder} holds a run with other data or options. Choose another --out."
+            )
         done = saved["step"]
         for name, part in state.items():
             part.load_state_dict(saved[name])
@@ -101,7 +112,11 @@ def resumable_steps(
         yield (step + 0.5) / steps, rng, due
         if due:
             partial = checkpoint.with_suffix(".partial")
-            torch.save({"step": step + 1} | {k: v.state_dict() for k, v in state.items()}, partial)
+            torch.save(
+                {"step": step + 1, "signature": signature}
+                | {k: v.state_dict() for k, v in state.items()},
+                partial,
+            )
             partial.replace(checkpoint)
             last_saved = time.monotonic()
 

@@ -8,7 +8,7 @@ from app.accounts.access import researcher
 from app.analytics import service
 from app.analytics.filters import FLAG_TITLES, Filters
 from app.analytics.report.figure_list import FIGURES
-from app.errors import NotFound, UserError
+from app.errors import NotFound, Unavailable, UserError
 from app.studies.models import ARM_TITLES
 from app.web.pages import Slug, attachment, page, redirect
 
@@ -26,7 +26,12 @@ POWER_DEFAULTS = {
 @router.get("/studies/{slug}/results")
 async def results(request: Request, slug: Slug, filters: Chosen) -> Response:
     study = await service.study_named(slug)
-    if (found := await service.for_the_page(study, filters)) is None:
+    try:
+        found = await service.for_the_page(study, filters)
+    except Unavailable as error:
+        # With a failing status, a page that is waiting would ask again, and so start it again.
+        return page(request, "analytics/waiting.html", study=study, problem=error)
+    if found is None:
         return page(request, "analytics/waiting.html", study=study)
     shown = found.shown | {"as_of": found.was_slow and found.began}
     options = {"filters": filters, "flags": FLAG_TITLES, "arms": ARM_TITLES}

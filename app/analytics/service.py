@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import logging
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,9 +19,12 @@ from starlette.concurrency import run_in_threadpool
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
 from app.database import transaction
+from app.errors import Unavailable, UserError
 from app.studies import service as studies
 from app.studies.models import Study
 from app.web.isolation import Isolated
+
+log = logging.getLogger(__name__)
 
 # Figures and downloads reuse the results of the page that links to them, for this long.
 REUSED_FOR = timedelta(minutes=15)
@@ -83,9 +87,12 @@ async def analysis(study: Study, filters: Filters, reuse: Callable[[Analysis], b
             del _recent[next(iter(_recent))]
     try:
         return await asyncio.shield(_recent[key])
-    except Exception:
+    except Exception as error:
         forget_results(study, filters)
-        raise
+        if isinstance(error, UserError):
+            raise
+        log.exception("An analysis failed.")
+        raise Unavailable("The analysis failed on our side. Please try again.") from error
 
 
 async def for_the_page(study: Study, filters: Filters) -> Analysis | None:

@@ -16,13 +16,17 @@ FEW_SHOT_DRAWS = 40
 GIVEAWAY_AUC = 0.7
 
 
+def was_fitted_on(scored: ScoredSet, calibration: Calibration) -> bool:
+    return not set(calibration.fitted_on).isdisjoint(one.mark for one in scored.examples)
+
+
 def columns_of(scored: ScoredSet, condition: str, calibration: Calibration) -> dict[str, Array]:
     """Log-odds of each detector, of their plain average, and of the calibrated verdict."""
     rows = scored.under(condition)
     columns = {name_of(label): np.array([row[label] for row in rows]) for label in scored.labels}
     columns[FUSED] = np.mean(list(columns.values()), 0)
     averages = [calibration.average(row) for row in rows]
-    if None not in averages:
+    if None not in averages and not was_fitted_on(scored, calibration):
         columns[VERDICT] = np.array([calibration.fused(x) for x in averages if x is not None])
     return columns
 
@@ -67,7 +71,12 @@ def _few_shot_accuracy(scores: Array, fake: Array, groups: Array) -> Array:
         if fake[unseen].any() and not fake[unseen].all():
             scaled = platt.slope * scores + platt.offset
             found.append(metrics.accuracy(scaled, fake, unseen[None].astype(float))[0])
-    return np.array([np.mean(found), *found] if found else [np.nan] * 2)
+    # Every generator gives as many draws, so that they can be averaged.
+    return np.array(
+        [np.mean(found), *np.resize(found, FEW_SHOT_DRAWS)]
+        if found
+        else [np.nan] * (1 + FEW_SHOT_DRAWS)
+    )
 
 
 def giveaways(scored: ScoredSet) -> list[str]:

@@ -6,7 +6,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from app.forensics.benchmark import FEW_SHOT, VERDICT, columns_of, giveaways, results_of
+from app.forensics.benchmark import (
+    FEW_SHOT,
+    VERDICT,
+    columns_of,
+    giveaways,
+    results_of,
+    was_fitted_on,
+)
 from app.forensics.calibration import Calibration
 from app.forensics.fingerprints import spectrum_png
 from app.forensics.metrics import Array
@@ -25,6 +32,10 @@ class Benchmark:
     ) -> None:
         self.scored, self.calibration, self.fingerprints = scored, calibration, fingerprints
         self.results, self.warnings = results_of(scored, calibration), giveaways(scored)
+        if was_fitted_on(scored, calibration):
+            self.warnings.append(
+                "The verdict is left out: it was calibrated on some of these pictures."
+            )
         self.tables = {
             f"{measure}-{condition}": self._table(measure, condition)
             for measure in MEASURES

@@ -69,6 +69,8 @@ class Calibration(BaseModel):
     fused: Platt
     alarm_at: float
     rates: Rates | None
+    # The marks of the scenes that shaped it, on which it must not be tested.
+    fitted_on: list[int] = []
 
     @property
     def counted(self) -> list[str]:

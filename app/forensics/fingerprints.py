@@ -24,26 +24,10 @@ def name_for(is_fake: bool, source: str) -> str:
     return f"{source} ({'generated' if is_fake else 'real'})"
 
 
-def _peaks(power: Array) -> Array:
-    """How far each frequency stands above its neighbours. The broad shape follows the scene."""
-    level = np.log(power + 1e-6)
-    around = [np.roll(level, (y, x), (0, 1)) for y in (-3, 0, 3) for x in (-3, 0, 3)]
-    peaks = (level - np.median(around, 0)).ravel()
-    peaks -= peaks.mean()
-    return np.asarray(peaks / max(float(np.linalg.norm(peaks)), 1e-9))
-
-
-class Library:
-    def __init__(self, known: Mapping[str, Array]) -> None:
-        self.names = list(known)
-        peaks = np.array([_peaks(power) for power in known.values()])
-        # What all sources share, such as the JPEG grid, tells none of them apart.
-        self.shared = peaks.mean(0)
-        own = peaks - self.shared
-        self.peaks = own / np.linalg.norm(own, axis=1, keepdims=True).clip(1e-9)
-
-    def closest(self, power: Array) -> str:
-        return self.names[int(np.argmax(self.peaks @ _peaks(power)))]
+def closest(power: Array, known: Mapping[str, Array]) -> str:
+    """The fingerprint whose logarithm correlates best with this spectrum's."""
+    levels = np.log(np.reshape([power, *known.values()], (1 + len(known), -1)) + 1e-6)
+    return list(known)[int(np.corrcoef(levels)[0, 1:].argmax())]
 
 
 def spectrum_png(power: Array) -> bytes:

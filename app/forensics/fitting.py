@@ -1,6 +1,7 @@
 """Platt scaling, and the choice of the detectors that make the verdict."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import minimize
@@ -32,8 +33,8 @@ FALSE_ALARMS_AIMED_AT, LOWEST_ALARM = 0.03, 0.7
 def fit_platt(scores: Array, fake: Array) -> Platt:
     """Platt's softened targets, with the classes weighing equally.
 
-    The slope is positive and drawn towards a modest one, so a handful of examples can neither turn a
-    detector upside down nor make it certain.
+    The slope is positive and drawn towards a modest one, so a handful of examples can neither
+    turn a detector upside down nor make it certain.
     """
     fakes, reals = fake.sum(), (~fake).sum()
     targets = np.where(fake, (fakes + 1) / (fakes + 2), 1 / (reals + 2))
@@ -63,7 +64,10 @@ def calibrate(scored: ScoredSet, current: Calibration, about: str) -> Calibratio
     fitting = np.array([number_from(group) % 2 == 0 for group in scored.groups])
     counts = [(half & kind).sum() for half in (fitting, ~fitting) for kind in (fake, ~fake)]
     if min(counts) < FEWEST_TO_MEASURE:
-        return _rescaled(current, scored.under("clean"), fake, about)
+        result = _rescaled(current, scored.under("clean"), fake, about)
+        result.fitted_on = sorted({*current.fitted_on, *(one.mark for one in scored.examples)})
+        return result
+    marks = sorted({one.mark for one in compress(scored.examples, fitting)})
 
     rows = [scores for condition in CONDITIONS for scores in scored.under(condition)]
     fake, fitting, groups = (np.tile(x, len(CONDITIONS)) for x in (fake, fitting, scored.groups))
@@ -82,6 +86,7 @@ def calibrate(scored: ScoredSet, current: Calibration, about: str) -> Calibratio
         for label, x in raw.items()
     }
     result = Calibration(about=about, detectors=detectors, fused=Platt(), alarm_at=1, rates=None)
+    result.fitted_on = marks
     if result.counted:
         average = np.array([result.average(scores) for scores in rows])
         result.fused = fit_platt(average[fitting], fake[fitting])

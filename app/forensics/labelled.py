@@ -22,6 +22,11 @@ class Example:
         """Pictures of one prompt or scene share the part of their name before `__`."""
         return PurePosixPath(self.name).stem.partition("__")[0].lower()
 
+    @property
+    def mark(self) -> int:
+        """Recognises the scene in another copy of its set."""
+        return number_from(f"{self.is_fake} {self.source} {self.group}")
+
 
 def number_from(text: str) -> int:
     """The same on every machine, unlike `hash`."""

@@ -104,7 +104,7 @@ def games(request: Request) -> Response:
 @router.post("/studies")
 def play_study(study: Annotated[str, Form(pattern=SLUG)]) -> Response:
     with transaction() as db:
-        scan = service.scan_study(db, studies.by_slug(db, study))
+        scan = service.scan_study(db, studies.by_slug(db, study, lock=True))
     return redirect(f"{HOME}/scans/{scan.id}")
 
 

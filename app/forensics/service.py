@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import delete, exists, func, insert, literal, select, union
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, NotFound, UserError
+from app.errors import Conflict, NotFound, TooLarge, Unreadable, UserError
 from app.experiment.models import Answer, Participant, Trial, enrolled_in
 from app.forensics.calibration import Calibration, Calibrations, Question, shipped_calibrations
 from app.forensics.labelled import example_named, examples_named
@@ -47,7 +47,7 @@ def _start(db: Session, scan: Scan, files: Uploaded, names: Sequence[str]) -> Sc
         picture = ScannedPicture(scan_id=scan.id, name=name)
         try:
             picture.file_key = store.put(db, files.read(name))
-        except UserError as error:
+        except (Unreadable, TooLarge) as error:
             picture.done, picture.error = True, str(error)
         db.add(picture)
     queue(db, scan)
@@ -56,7 +56,9 @@ def _start(db: Session, scan: Scan, files: Uploaded, names: Sequence[str]) -> Sc
 
 def scan_study(db: Session, study: Study) -> Scan:
     """Every picture of every answered pair, in the shape in which it was shown."""
-    for earlier in db.scalars(select(Scan).filter_by(study_id=study.id)).all():
+    for earlier in db.scalars(
+        select(Scan).filter_by(study_id=study.id).with_for_update(of=Scan)
+    ).all():
         remove(db, earlier)
     answered = select(Trial).join(Answer).join(Participant, Participant.id == Trial.participant_id)
     answered = answered.where(enrolled_in(study.id), Trial.kind == "erasure")

@@ -29,6 +29,8 @@ class Job(Base):
     progress: Mapped[float] = mapped_column(default=0)
     error: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)
+    # Attempts before an admin last asked for another try do not count towards giving up.
+    attempts_forgiven: Mapped[int] = mapped_column(server_default="0")
     worker: Mapped[str | None]
     created_at: Mapped[CreatedAt]
     alive_at: Mapped[datetime | None]

@@ -43,7 +43,7 @@ def submit(db: Session, kind: str, lane: Lane, **arguments: str | int) -> Job:
 
 
 def requeue(db: Session, job: Job) -> None:
-    job.state, job.progress = "queued", 0
+    job.state, job.progress, job.attempts_forgiven = "queued", 0, job.attempts
     job.error = job.stage = job.finished_at = None
     after_commit(db, partial(_deliver, job.lane, 1))
 
@@ -84,7 +84,7 @@ def recover(db: Session) -> None:
     )
     reason = f"This stopped its worker {MAX_ATTEMPTS} times, so we gave up on it."
     db.execute(
-        orphaned.where(Job.attempts >= MAX_ATTEMPTS).values(
+        orphaned.where(Job.attempts - Job.attempts_forgiven >= MAX_ATTEMPTS).values(
             state="failed", error=reason, finished_at=func.now()
         )
     )

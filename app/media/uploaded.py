@@ -46,15 +46,18 @@ class Uploaded:
     def _add(self, name: str, reader: Callable[[], bytes]) -> None:
         name = posixpath.normpath(name.replace("\\", "/").replace("\0", ""))
         while name in self.readers:
-            name = f"again/{name}"
+            name = f"again-{len(self.readers)}/{name}"
         self.readers[name] = reader
 
     def _add_zip(self, name: str, file: IO[bytes]) -> None:
         try:
             archive = zipfile.ZipFile(file)
-        except zipfile.BadZipFile as error:
+        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
             raise Unreadable(f"{name} is not a ZIP file, or is incomplete.") from error
         members = [member for member in archive.infolist() if not member.is_dir()]
+        # Python unpacks the rarer methods without regard to the size that a member declares.
+        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+            raise Unreadable(f"{name} uses an unusual compression. Zip it again with Deflate.")
         # Photos hardly compress, so a ZIP that unpacks to many times its size is something else.
         allowed = min(MAX_UNZIPPED_BYTES, MAX_BYTES + 20 * sum(m.compress_size for m in members))
         if len(members) > MAX_ZIPPED_FILES or sum(m.file_size for m in members) > allowed:
@@ -87,5 +90,5 @@ def _unzipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
         raise Unreadable(f"{member.filename} is damaged or encrypted in the ZIP.") from error

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.errors import Unreadable, UserError
+from app.errors import TooLarge, Unreadable
 from app.media import store
 from app.media.photos import is_photo_name
 from app.media.uploaded import Uploaded
@@ -57,7 +57,7 @@ def _item(
         for role, file in roles.items():
             for column, value in (files.place(role, file) if file else {}).items():
                 setattr(item, column, value)
-    except UserError as error:
+    except (Unreadable, TooLarge) as error:
         item.outcome, item.note = "failed", str(error)
         item.photo_key = item.erased_key = None
     return item

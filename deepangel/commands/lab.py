@@ -49,7 +49,7 @@ def lab(
     titles = first.resolve().name, second.resolve().name
     titles = titles if titles[0] != titles[1] else (str(first), str(second))
     sources = [
-        Source(name, bool(side), (folder / name).read_bytes)
+        Source(name.encode(errors="replace").decode(), bool(side), (folder / name).read_bytes)
         for side, folder in enumerate(folders)
         for name in names[side]
     ]

@@ -24,7 +24,7 @@ Photos = Annotated[
 ]
 DetectorKind = Literal["dinov2", "spec", "patchforensics", "wang2020", "grag2021"]
 DETECTOR_STEPS = {
-    "dinov2": 1000,
+    "dinov2": 2500,
     "spec": 400,
     "patchforensics": 400,
     "wang2020": 700,

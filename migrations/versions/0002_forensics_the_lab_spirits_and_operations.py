@@ -220,6 +220,9 @@ def upgrade() -> None:
         unique=False,
         postgresql_where=sa.text("NOT done"),
     )
+    op.add_column(
+        "jobs", sa.Column("attempts_forgiven", sa.Integer(), server_default="0", nullable=False)
+    )
     op.add_column("jobs", sa.Column("worker", sa.Text(), nullable=True))
     op.create_index(
         "ix_jobs_failed",

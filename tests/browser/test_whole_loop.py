@@ -129,6 +129,11 @@ def test_data_outlasts_kill_9_and_ctrl_c_stops_everything(new_page, site):
     site.restart()
     expect(page.get_by_role("button", name="Next pair")).to_be_visible()
 
+    for server in site.helpers():  # the site must bring its own servers back
+        if server.name() in ("postgres", "valkey-server"):
+            server.kill()
+    wait_until(lambda: all(researcher.request.get("/readyz").json().values()))
+
     helpers = site.helpers()
     assert {"postgres", "valkey-server"} <= {process.name() for process in helpers}
     assert site.interrupt() == 0

@@ -11,9 +11,9 @@ from PIL import Image
 from safetensors.torch import save_file
 from torchvision import transforms
 
-from app.errors import Unavailable
+from app.errors import Unavailable, UserError
 from app.forensics.calibration import name_of, shipped_calibrations
-from app.forensics.fingerprints import Library
+from app.forensics.fingerprints import closest
 from tests.helpers import blotches, bundled, encoded, run_here, written
 from workers import compute
 from workers.catalogue import MODELS
@@ -142,8 +142,8 @@ def test_a_planted_trace_shows_in_the_spectrum_and_finds_its_fingerprint():
     photos = [bundled(name) for name in ("coffee", "rocket", "astronaut", "cat")]
     plain, marked = [spectrum(x) for x in photos], [spectrum(with_grid(x)) for x in photos]
     assert marked[0][96, 96] > 20 * plain[0][96, 96]
-    library = Library({"plain": np.mean(plain[:3], 0), "grid": np.mean(marked[:3], 0)})
-    assert [library.closest(plain[3]), library.closest(marked[3])] == ["plain", "grid"]
+    known = {"plain": np.mean(plain[:3], 0), "grid": np.mean(marked[:3], 0)}
+    assert [closest(plain[3], known), closest(marked[3], known)] == ["plain", "grid"]
 
 
 def test_a_detector_trained_on_one_generator_is_measured_and_fused(tmp_path):
@@ -152,6 +152,8 @@ def test_a_detector_trained_on_one_generator_is_measured_and_fused(tmp_path):
     run_here(
         "train", "detector", "patchforensics", train, "--only=grid", "--steps=25", "--out", weights
     )
+    with pytest.raises(UserError, match="other data"):
+        run_here("train", "detector", "patchforensics", test, "--steps=25", "--out", weights)
     (weights / "patchforensics.safetensors").rename(weights / "patchforensics-grid.safetensors")
     chosen = "--detector=patchforensics-grid", "--detector=spec"
     run_here("benchmark", test, "--weights", weights, *chosen, "--out", tmp_path)

@@ -119,3 +119,20 @@ def test_machines_play_each_pair_in_the_shape_that_was_shown():
     assert right["localiser"].tolist() == [1] * 5 + [0.5] + [0] * 5
     fooling = versus.disagreements(right)
     assert [fooling[who]["picture"].tolist() for who in ("people", "localiser")] == [[1], [2]]
+
+
+def test_a_generator_with_two_pictures_is_measured_as_far_as_it_can_be():
+    scored = simulated(60)
+    scored.examples[1] = Example("rare.png", True, "rare")
+    rare = results_of(scored, BUILT_IN).query("generator == 'rare'").set_index("detector")
+    assert rare.loc["sharp", "auc"].min() > 0.5 and rare.loc["fused, 2+2", "accuracy"].isna().all()
+
+
+def test_the_verdict_is_not_benchmarked_on_the_pictures_that_calibrated_it():
+    scored = simulated(200)
+    fitted = calibrate(scored, BUILT_IN, "")
+    others = [Example(f"new{one.name}", one.is_fake, one.source) for one in scored.examples]
+    assert "verdict" not in set(results_of(scored, fitted)["detector"])
+    assert "verdict" in set(
+        results_of(ScoredSet("generated", others, scored.records), fitted)["detector"]
+    )

@@ -33,7 +33,7 @@ def planted(**difference):
 
 def r_squared(features, targets, fit=regressors.ridge):
     columns = np.asarray(features, np.float32), np.asarray(targets, np.float32)[:, None]
-    return finished(regressors.cross_validated(fit, *columns))[0]
+    return finished(regressors.cross_validated(fit, *columns, np.arange(len(targets))))[0]
 
 
 def each(describe, views):

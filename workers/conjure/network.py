@@ -12,26 +12,29 @@ SCALES = 3
 WEIGHT_SPREAD = 0.02
 
 
-def _instance_norm(width: int) -> nn.Module:
-    """One group a channel is instance normalisation, and unlike that class keeps channels last."""
-    return nn.GroupNorm(width, width, affine=False)
+class _InstanceNorm(nn.Module):
+    """Batch norm of one picture at a time, which on a CPU is many times as fast as
+    PyTorch's own."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([F.batch_norm(one, None, None, training=True) for one in x.split(1)])
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
-    return nn.Sequential(convolution, _instance_norm(outputs), nn.ReLU())
+    return nn.Sequential(convolution, _InstanceNorm(), nn.ReLU())
 
 
 def _up(inputs: int, outputs: int) -> nn.Module:
-    convolution = nn.ConvTranspose2d(inputs, outputs, 4, 2, 1, bias=False)
-    return nn.Sequential(convolution, _instance_norm(outputs), nn.ReLU())
+    """Not a transposed convolution, whose checkerboard takes a long run to train away."""
+    return nn.Sequential(_layer(inputs, outputs), nn.Upsample(scale_factor=2, mode="bilinear"))
 
 
 class _Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         second = nn.Conv2d(width, width, 3, padding=1, bias=False)
-        self.change = nn.Sequential(_layer(width, width), second, _instance_norm(width))
+        self.change = nn.Sequential(_layer(width, width), second, _InstanceNorm())
 
     def forward(self, x: Tensor) -> Tensor:
         result: Tensor = x + self.change(x)
@@ -40,7 +43,7 @@ class _Block(nn.Module):
 
 def _draw_weights(network: nn.Module) -> None:
     for part in network.modules():
-        if isinstance(part, nn.Conv2d | nn.ConvTranspose2d):
+        if isinstance(part, nn.Conv2d):
             nn.init.normal_(part.weight, 0, WEIGHT_SPREAD)
 
 
@@ -102,7 +105,5 @@ def _judge(width: int) -> nn.Module:
     layers = [nn.Sequential(nn.Conv2d(6, width, 4, 2, 2), nn.LeakyReLU(0.2))]
     for factor, stride in ((1, 2), (2, 2), (4, 1)):
         convolution = nn.Conv2d(factor * width, 2 * factor * width, 4, stride, 2, bias=False)
-        layers.append(
-            nn.Sequential(convolution, _instance_norm(2 * factor * width), nn.LeakyReLU(0.2))
-        )
+        layers.append(nn.Sequential(convolution, _InstanceNorm(), nn.LeakyReLU(0.2)))
     return nn.Sequential(*layers, nn.Conv2d(8 * width, 1, 4, 1, 2))

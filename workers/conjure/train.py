@@ -4,7 +4,7 @@ import json
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +75,9 @@ def train_conjurer(
         out / "conjurer.safetensors",
     )
 
-    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state):
+    recipe = replace(preset, epochs=0), [int(pair.erased.sum()) for pair in pairs]
+
+    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state, recipe):
         enhanced = progress > GLOBAL_ALONE
         inputs, true = _batch(pairs, preset.batch, preset.side, rng)
         with compute.autocast(training=True):

@@ -17,7 +17,8 @@ from workers.arrays import Window, resized
 from workers.detect.checkpoints import load_network
 from workers.detect.evidence import Evidence
 
-TILE = 1024
+# Of a larger picture, this many tiles are read, spread evenly over it.
+TILE, MOST_TILES = 1024, 6
 # Small tiles of one size share a batch, of about this many pixels.
 BATCH_PIXELS = 250_000
 PIXELS_A_PLACE = 16
@@ -38,8 +39,8 @@ class TraceDetector:
         for number, picture in enumerate(pictures):
             for window in _tiles(picture):
                 alike[picture[window].shape].append((number, window))
-        totals = np.zeros(len(pictures))
-        places = [np.zeros(_in_places(np.array(p.shape[:2])), np.float32) for p in pictures]
+        totals, areas = np.zeros((2, len(pictures)))
+        places = [np.full(_in_places(np.array(p.shape[:2])), np.nan, np.float32) for p in pictures]
         for (height, width, _), tiles in alike.items():
             at_once = max(1, BATCH_PIXELS // (height * width))
             for start in range(0, len(tiles), at_once):
@@ -48,11 +49,16 @@ class TraceDetector:
                 for (number, window), found in zip(batch, maps, strict=True):
                     # PatchForensics averages probabilities, and the others log-odds.
                     mean = found.sigmoid().mean() if self._votes else found.mean()
-                    totals[number] += mean.item() * height * width / pictures[number][..., 0].size
+                    totals[number] += mean.item() * height * width
+                    areas[number] += height * width
                     _paste(found, places[number], window)
+        totals /= areas
         if self._votes:
             totals = torch.tensor(totals).logit(1e-7).numpy()
-        return [Evidence(float(total), grid) for total, grid in zip(totals, places, strict=True)]
+        return [
+            Evidence(float(total), np.nan_to_num(grid, nan=total))
+            for total, grid in zip(totals, places, strict=True)
+        ]
 
     @property
     def _votes(self) -> bool:
@@ -82,7 +88,10 @@ def _tiles(picture: Pixels) -> list[Window]:
         ]
         for side in picture.shape[:2]
     )
-    return [(down, across) for down in rows for across in columns]
+    tiles = [(down, across) for down in rows for across in columns]
+    return [
+        tiles[i] for i in np.linspace(0, len(tiles) - 1, min(len(tiles), MOST_TILES), dtype=int)
+    ]
 
 
 def _in_places(pixels: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def train_denoiser(folders: list[Path], out: Path, steps: int, seed: int) -> Pat
     network = compute.placed(DnCnn())
     optimiser = Optimiser(network, rate=4e-3, weight_decay=0)
     weights, state = out / "denoiser.safetensors", {"network": network, "optimiser": optimiser}
-    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state):
+    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state, folders):
         crops = [random_window(photos[i], SIDE, rng) for i in rng.integers(len(photos), size=BATCH)]
         clean = compute.as_tensor(np.stack(crops)) / 127.5 - 1
         strength = torch.rand(BATCH, 1, 1, 1, device=clean.device) * STRONGEST_NOISE / 127.5

@@ -59,7 +59,7 @@ def fit(
     chances = balancing_weights(examples)
     truth = torch.tensor([1 - SMOOTHING if one.is_fake else SMOOTHING for one in examples])
     for progress, rng, _ in resumable_steps(
-        out, steps, seed, {"head": head, "optimiser": optimiser}
+        out, steps, seed, {"head": head, "optimiser": optimiser}, examples
     ):
         drawn = rng.choice(len(examples), BATCH, p=chances)
         batch = features[drawn, rng.integers(features.shape[1], size=BATCH)]

@@ -16,7 +16,7 @@ from workers.choosing import load
 from workers.detect.edits import edited_view
 from workers.detect.localiser import VIEW_SIDE, LocaliserHead, features_of, picture_score
 from workers.pretrained import DINO_PATCH
-from workers.training import Optimiser, export, resumable_steps, training_photos
+from workers.training import Optimiser, export, resumable_steps, signature_of, training_photos
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,9 @@ def train_localiser(folders: list[Path], out: Path, steps: int, samples: int, se
     optimiser = Optimiser(head, rate=2e-3, weight_decay=0.3)
     weights, losses = out / "localiser.safetensors", []
     state = {"head": head, "optimiser": optimiser}
-    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state):
+    for progress, rng, checkpoint_due in resumable_steps(
+        out, steps, seed, state, (folders, samples)
+    ):
         windows = [_window(files[i], rng) for i in rng.integers(len(files), size=BATCH)]
         features, truth = (
             torch.stack(part).to(compute.device()) for part in zip(*windows, strict=True)
@@ -57,7 +59,7 @@ def train_localiser(folders: list[Path], out: Path, steps: int, samples: int, se
 def _samples(folders: list[Path], cache: Path, count: int, seed: int) -> list[Path]:
     """DINOv2 is frozen, so each sample's features are computed once and kept on disk."""
     cache.mkdir(parents=True, exist_ok=True)
-    files = [cache / f"{seed}-{number}.pt" for number in range(count)]
+    files = [cache / f"{signature_of((seed, folders))}-{number}.pt" for number in range(count)]
     if missing := [number for number, file in enumerate(files) if not file.exists()]:
         photos = training_photos(folders, 200, 400_000)
         inpainter = load(models_for("inpainter")["builtin"]).model

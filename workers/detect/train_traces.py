@@ -52,7 +52,9 @@ def fit(
     chances, weights, losses = balancing_weights(examples), out / f"{design.kind}.safetensors", []
 
     state = {"network": network, "optimiser": optimiser}
-    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state):
+    for progress, rng, checkpoint_due in resumable_steps(
+        out, steps, seed, state, (design, examples)
+    ):
         drawn = rng.choice(len(examples), BATCH, p=chances)
         crops = np.stack([_augmented(rng.choice(views[i]), design, rng) for i in drawn])
         inputs = network.prepared(compute.as_tensor(crops))

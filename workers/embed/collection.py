@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -10,13 +11,16 @@ from typing import Protocol, TypeVar
 import numpy as np
 from PIL import Image, ImageOps
 
-from app.errors import UserError
+from app.errors import TooLarge, Unreadable, UserError
 from app.lab.limits import FEWEST
 from app.media.photos import Pixels, decode, flattened
-from workers.arrays import Floats
+from workers.arrays import Floats, resized
 
 SIDE = 336
-BATCH = 8
+# Crops are cut from a larger view, so that they test extent and not resolution.
+LARGE_SIDE = 3 * SIDE
+BATCH = 4
+TWINS_CORRELATE = 0.9
 Result = TypeVar("Result")
 # Work that can be paused: it yields the share that is done, and returns its result.
 Steps = Generator[float, None, Result]
@@ -53,10 +57,10 @@ class Source:
     read: Callable[[], bytes]
 
 
-def view_of(content: bytes) -> Pixels:
+def view_of(content: bytes, side: int = SIDE) -> Pixels:
     """The middle square, at the size of the paper's encoder."""
     picture = Image.fromarray(flattened(decode(io.BytesIO(content), max_pixels=2_000_000)))
-    return np.asarray(ImageOps.fit(picture, (SIDE, SIDE), Image.Resampling.BICUBIC))
+    return np.asarray(ImageOps.fit(picture, (side, side), Image.Resampling.BICUBIC))
 
 
 @dataclass
@@ -66,12 +70,21 @@ class Collection:
     names: list[str] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
     views: list[Pixels] = field(default_factory=list)
+    readers: list[Callable[[], bytes]] = field(default_factory=list)
     sides: list[bool] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
     @property
     def second(self) -> np.ndarray:
         return np.array(self.sides)
+
+    def twins(self) -> np.ndarray:
+        """A number for each picture, shared by near copies such as a photo and its erasure."""
+        small = np.stack([resized(view, (16, 16)).mean(2).ravel() for view in self.views])
+        small -= small.mean(1, keepdims=True)
+        small /= np.linalg.norm(small, axis=1, keepdims=True) + 1e-9
+        # Joined one by one and not in chains, which could link every plain sky in a set.
+        return np.asarray((small @ small.T + np.eye(len(small)) > TWINS_CORRELATE).argmax(1))
 
     def read(self, sources: Sequence[Source]) -> Steps[None]:
         """A repeated file counts once: its twin across a split would flatter every fit."""
@@ -82,14 +95,15 @@ class Collection:
                 content = source.read()
                 key = hashlib.sha256(content).hexdigest()
                 if (key, source.in_second) in seen:
-                    raise UserError("The same file is in this set already.")
+                    raise Unreadable("The same file is in this set already.")
                 self.views.append(view_of(content))
-            except (UserError, OSError) as error:
+            except (Unreadable, TooLarge, OSError) as error:
                 self.skipped.append(f"{source.name}: {error}")
                 continue
             seen.add((key, source.in_second))
             self.names.append(source.name)
             self.keys.append(key)
+            self.readers.append(source.read)
             self.sides.append(source.in_second)
         for side, title in enumerate(self.titles):
             if (count := self.sides.count(bool(side))) < FEWEST:
@@ -98,15 +112,22 @@ class Collection:
                     f"{FEWEST}."
                 )
 
-    def features(self, name: str, compute: Callable[[Pixels], Floats]) -> Steps[Floats]:
+    def features(
+        self, name: str, compute: Callable[[Pixels], Floats], *, large: bool = False
+    ) -> Steps[Floats]:
         """`compute` takes a stack of views. `name` must change whenever its results would."""
         rows: list[Floats] = []
         for start in range(0, len(self.keys), BATCH):
             yield start / len(self.keys)
-            batch = dict(zip(self.keys[start : start + BATCH], self.views[start:], strict=False))
+            batch = {key: start + i for i, key in enumerate(self.keys[start : start + BATCH])}
             packed = self.cache.get(list(batch), name)
             if missing := [key for key in batch if key not in packed]:
-                computed = compute(np.stack([batch[key] for key in missing]))
+                wanted = (batch[key] for key in missing)
+                views = [
+                    view_of(self.readers[i](), LARGE_SIDE) if large else self.views[i]
+                    for i in wanted
+                ]
+                computed = compute(np.stack(views))
                 fresh = dict(zip(missing, map(_packed, computed), strict=True))
                 self.cache.put(fresh, name)
                 packed |= fresh
@@ -118,6 +139,20 @@ def _packed(array: Floats) -> bytes:
     file = io.BytesIO()
     np.save(file, array.astype(np.float32))
     return file.getvalue()
+
+
+def waited_for(work: Future[Result]) -> Steps[Result]:
+    while not wait([work], 0.2).done:
+        yield 0
+    return work.result()
+
+
+def in_the_background(task: Callable[[], Result]) -> Future[Result]:
+    """For one long call, during which the lab must still be able to pause."""
+    pool = ThreadPoolExecutor(1)
+    work = pool.submit(task)
+    pool.shutdown(wait=False)
+    return work
 
 
 def within(start: float, share: float, steps: Steps[Result]) -> Steps[Result]:

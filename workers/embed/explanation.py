@@ -1,6 +1,5 @@
 """Runs every descriptor against the components under study."""
 
-import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -11,7 +10,7 @@ import torch
 from app.media.photos import Pixels
 from workers.arrays import Floats
 from workers.embed import scattering
-from workers.embed.collection import Collection, Steps, within
+from workers.embed.collection import Collection, Steps, in_the_background, waited_for, within
 from workers.embed.descriptors import STATISTICS, hog_descriptors, hog_field
 from workers.embed.regressors import cross_validated, fits_for, ridge
 
@@ -20,16 +19,12 @@ LABEL_ALONE = "Which set it is in"
 
 def described(pictures: Collection) -> Steps[dict[str, Floats]]:
     """The statistics, the HOG fields and the scattering coefficients of every picture."""
-    # Kymatio takes seconds to build its filters, and the work must be able to pause meanwhile.
-    builder = threading.Thread(target=scattering.transform, daemon=True)
-    builder.start()
+    filters = in_the_background(scattering.transform)
     features = {}
     for number, (name, describe) in enumerate((STATISTICS | {"HOG": hog_field}).items()):
         steps = pictures.features(name, partial(_each, describe))
         features[name] = yield from within(0.06 * number, 0.06, steps)
-    while builder.is_alive():
-        builder.join(0.2)
-        yield 0.3
+    yield from within(0.3, 0, waited_for(filters))
     steps = pictures.features("Scattering", scattering.scattering_of)
     features["Scattering"] = yield from within(0.3, 0.7, steps)
     return features
@@ -51,14 +46,15 @@ def descriptors_from(features: dict[str, Floats]) -> Iterator[tuple[str, Floats]
 
 
 def explained(
-    features: dict[str, Floats], second: np.ndarray, coordinates: Floats, components: list[int]
+    features: dict[str, Floats], pictures: Collection, coordinates: Floats, components: list[int]
 ) -> Steps[pd.DataFrame]:
     """One row for each descriptor and regressor. The sets' labels come first, as a yardstick."""
+    second, twins = pictures.second, pictures.twins()
     descriptors = [(LABEL_ALONE, second[:, None].astype(np.float32)), *descriptors_from(features)]
     rows = []
     for number, (name, values) in enumerate(descriptors):
         for model, fit in ({"ridge": ridge} if name == LABEL_ALONE else fits_for(values)).items():
-            steps = cross_validated(fit, values, coordinates[:, components])
+            steps = cross_validated(fit, values, coordinates[:, components], twins)
             scores = yield from within(number / len(descriptors), 0, steps)
             rows += [
                 (name, values[0].size, model, component + 1, float(score))

@@ -35,7 +35,7 @@ def investigate(
     yield report.on_robustness(pictures, found, *changes)
 
     features = yield from _stage("Describing the pictures", 0.35, 0.5, described(pictures))
-    fitting = explained(features, pictures.second, found.coordinates, found.studied)
+    fitting = explained(features, pictures, found.coordinates, found.studied)
     fits = yield from _stage("Fitting the descriptors", 0.5, 0.7, fitting)
     yield report.on_explanation(pictures, found, fits, features["Scattering"])
 

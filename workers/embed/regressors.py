@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import r2_score
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GroupKFold
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from app.errors import UserError
 from workers import compute
 from workers.arrays import Floats
 from workers.embed.collection import Steps
@@ -95,11 +96,22 @@ def fits_for(features: Floats) -> dict[str, Fit]:
     return {"ridge": ridge, "mlp": mlp} | ({"attention": attention} if features.ndim == 3 else {})
 
 
-def cross_validated(fit: Fit, features: Floats, targets: Floats) -> Steps[Floats]:
-    """R² of each target, over every picture's prediction from the folds that it is not in."""
+def cross_validated(
+    fit: Fit, features: Floats, targets: Floats, groups: np.ndarray
+) -> Steps[Floats]:
+    """R² of each target, over every picture's prediction from the folds that it is not in.
+
+    A group stays on one side, or a fit would score by remembering a picture's twin.
+    """
+    if len(set(groups)) < FOLDS:
+        raise UserError(
+            "Nearly all of these pictures are copies of a few, so no fit can be tested."
+        )
     targets = (targets - targets.mean(0)) / (targets.std(0) + 1e-12)
     predicted = np.zeros_like(targets)
-    for fold, (train, test) in enumerate(KFold(FOLDS, shuffle=True, random_state=0).split(targets)):
+    for fold, (train, test) in enumerate(
+        GroupKFold(FOLDS, shuffle=True, random_state=0).split(targets, groups=groups)
+    ):
         yield fold / FOLDS
         torch.manual_seed(fold)
         mean, spread = standardiser(features[train])

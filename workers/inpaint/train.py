@@ -43,7 +43,9 @@ def train_inpainter(folders: list[Path], out: Path, steps: int, batch: int, seed
     weights = out / "inpainter.safetensors"
     history: list[dict[str, float]] = []
 
-    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state):
+    for progress, rng, checkpoint_due in resumable_steps(
+        out, steps, seed, state, (len(photos), folders, batch)
+    ):
         inputs, truth = _batch(photos, batch, rng)
         hole, real = inputs[:, 5:], truth[:, :3]
         with compute.autocast(training=True):

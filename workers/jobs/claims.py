@@ -4,7 +4,7 @@ write nothing."""
 import os
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,9 +56,9 @@ def worker_name() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
-def claim_next(lane: str, other_than: str = "") -> Claim | None:
+def claim_next(lane: str, other_than: Collection[str] = ()) -> Claim | None:
     oldest = select(Job.id).filter_by(lane=lane, state="queued", finished_at=None).order_by(Job.id)
-    oldest = oldest.where(Job.kind != other_than)
+    oldest = oldest.where(Job.kind.not_in(other_than))
     free = oldest.limit(1).with_for_update(skip_locked=True, key_share=True).scalar_subquery()
     taken = update(Job).where(Job.id == free)
     taken = taken.values(

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from app.analytics import export
 from app.analytics.filters import Filters
 from app.database import transaction
-from app.errors import UserError
+from app.errors import NotFound, TooLarge, Unreadable, UserError
 from app.forensics import fingerprints, service, versus
 from app.forensics.benchmark_report import Benchmark
 from app.forensics.calibration import QUESTIONS, Question, name_of, rates_in_words, read
@@ -75,7 +75,7 @@ def _score(claim: Claim, scan: Scan, picture: ScannedPicture) -> None:
             values, spectrum = {"scores": record.model_dump()}, panel.denoiser.spectrum(pixels)
         else:
             values = _for_the_page(pixels)
-    except UserError as error:
+    except (Unreadable, TooLarge, NotFound) as error:  # the picture's own fault, not the site's
         values = {"error": str(error)}
 
     with transaction() as db:
@@ -114,7 +114,7 @@ def _for_the_page(pixels: Pixels) -> dict[str, Any]:
             values[f"{question}_map_key"] = _jpeg(drawing)
     if (spectrum := panel.denoiser.spectrum(pixels)) is not None:
         values["spectrum_key"] = fingerprints.spectrum_png(spectrum)
-        reading["closest"] = fingerprints.Library(known).closest(spectrum)
+        reading["closest"] = fingerprints.closest(spectrum, known)
     return values
 
 

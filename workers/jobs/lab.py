@@ -14,7 +14,7 @@ from app.lab.models import LabFeature, LabPicture
 from app.lab.plot import Plot
 from app.media import store
 from workers.embed import lab
-from workers.embed.collection import Collection, Source
+from workers.embed.collection import Collection, Source, in_the_background, waited_for
 from workers.embed.encoders import choose_encoder
 from workers.jobs.claims import Claim
 
@@ -35,7 +35,7 @@ class _DatabaseCache:
             db.execute(insert(LabFeature).values(rows).on_conflict_do_nothing())
 
 
-def investigate(claim: Claim, run_id: int) -> Iterator[None]:
+def investigate(claim: Claim, run_id: int) -> Iterator[object]:
     """After a crash it starts again, and finds its features in the cache."""
     with transaction() as db:
         run = service.by_id(db, run_id)
@@ -45,14 +45,15 @@ def investigate(claim: Claim, run_id: int) -> Iterator[None]:
             for one in db.scalars(members.order_by(LabPicture.id))
         ]
     claim.report("Loading the encoder", 0)
+    encoder = yield from waited_for(in_the_background(partial(choose_encoder, run.encoder)))
     pictures = Collection((run.first_title, run.second_title), _DatabaseCache(claim))
     sections, reported = [], 0.0
-    for news in lab.investigate(pictures, sources, choose_encoder(run.encoder)):
+    for news in lab.investigate(pictures, sources, encoder):
         if isinstance(news, lab.Progress):
             if time.monotonic() > reported + 1:
                 claim.report(news.stage, news.fraction)
                 reported = time.monotonic()
-            yield
+            yield None
             continue
         with transaction() as db:
             run = service.by_id(db, run_id, lock=True)

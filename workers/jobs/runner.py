@@ -1,12 +1,13 @@
 """One worker: loads the models once, then runs jobs as RQ delivers them."""
 
+import inspect
 import logging
 import math
 import os
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ from workers.jobs.erasing import eraser
 log = logging.getLogger(__name__)
 
 # A handler that yields is paused there, now and then, while other jobs run.
-HANDLERS: dict[str, Callable[..., Iterator[None] | None]] = {
+HANDLERS: dict[str, Callable[..., Iterator[object] | None]] = {
     "outline": erasing.outline,
     "erase": erasing.erase,
     "summon": spirits.summon,
@@ -44,6 +45,7 @@ HANDLERS: dict[str, Callable[..., Iterator[None] | None]] = {
     "lab": lab.investigate,
     "place": lab.place,
 }
+PAUSING = [kind for kind, handler in HANDLERS.items() if inspect.isgeneratorfunction(handler)]
 
 _running: list[Claim] = []
 
@@ -80,7 +82,7 @@ class _Worker(SimpleWorker):
         a minute."""
 
 
-def run_next(lane: str, other_than: str = "") -> bool:
+def run_next(lane: str, other_than: Collection[str] = ()) -> bool:
     """Say whether the lane had a job."""
     if (claim := claim_next(lane, other_than)) is None:
         return False
@@ -115,11 +117,11 @@ def _run(claim: Claim) -> None:
 
 
 def _make_way(claim: Claim) -> None:
-    """Serve every waiting visitor and one other job. The time limit then starts anew."""
+    """Serve every waiting visitor and one short job. The time limit then starts anew."""
     claim.started = math.inf
     while run_next("visitors"):
         pass
-    run_next("background", other_than=claim.kind)
+    run_next("background", other_than=PAUSING)
     claim.started = time.monotonic()
 
 

@@ -32,7 +32,7 @@ def train_masks(coco: Path, out: Path, steps: int, seed: int, max_photos: int) -
     chances = np.sqrt(counts) / np.sqrt(counts).sum()
     weights, history = out / "masks.safetensors", []
 
-    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state):
+    for progress, rng, checkpoint_due in resumable_steps(out, steps, seed, state, files):
         with compute.autocast(training=True):
             picked = rng.choice(len(files), PHOTOS_A_STEP, p=chances)
             samples = [_sample(head, files[index]) for index in picked]
