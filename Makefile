@@ -11,7 +11,7 @@ setup: .venv/installed
 
 test: .venv/installed-for-tests
 	$(BIN)/python tests/install_browser.py
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

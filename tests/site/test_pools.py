@@ -29,8 +29,8 @@ POOLS = "/research/studies/test/pools"
 def upload(researcher):
     make_study(erased=0, real=0, opened=False)
 
-    def send(files, zipped=True, **fields):
-        if zipped:
+    def send(files, as_zip=True, **fields):
+        if as_zip:
             files = {"photos.zip": zipped(files)}
         parts = [("files", item) for item in files.items()]
         return researcher.post(f"{POOLS}/upload", files=parts, data=fields)
@@ -81,7 +81,7 @@ def test_ready_made_pairs_keep_their_facts_and_stay_out_of_the_other_pool(upload
     )
     upload(files, use="pairs")
     upload(
-        {"small.jpg": encoded(cv2.resize(photos[0], (200, 150)), "JPEG")}, zipped=False, use="real"
+        {"small.jpg": encoded(cv2.resize(photos[0], (200, 150)), "JPEG")}, as_zip=False, use="real"
     )
     work()
     facts = sql("SELECT kind, object_class, rating, objects_removed FROM stimuli ORDER BY id")
@@ -122,7 +122,7 @@ def test_a_build_that_stops_resumes_where_it_was(upload, researcher, work, monke
 )
 def test_bad_archives_are_refused(upload, content, words):
     content = content or zipped({"a.jpg": bytes(150_000_000)})
-    assert words in upload({"photos.zip": content}, zipped=False).text
+    assert words in upload({"photos.zip": content}, as_zip=False).text
     assert sql("SELECT * FROM builds") == []
 
 

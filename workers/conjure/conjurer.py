@@ -20,7 +20,7 @@ from workers.catalogue import models_for
 from workers.choosing import Chosen, load
 from workers.conjure.network import Generator
 from workers.conjure.presets import Preset
-from workers.erase.eraser import view_for
+from workers.segment.instances import view_for
 
 LONGEST_SHAPE = 3
 # Fainter paint is dropped, so that the rest of the photo stays exactly as it was.

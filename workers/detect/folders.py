@@ -63,5 +63,5 @@ def score_labelled(
             if len(kept) < fingerprints.MOST_PICTURES:
                 spectrum = panel.denoiser.spectrum(picture)
                 kept += [] if spectrum is None else [spectrum]
-    means = {name: np.mean(kept, 0, np.float32) for name, kept in spectra.items() if kept}
+    means = {name: np.stack(kept).mean(0, np.float32) for name, kept in spectra.items() if kept}
     return ScoredSet(question, examples, records), means

@@ -57,7 +57,7 @@ def spectrum(view: Pixels) -> Array:
 @cache
 def _bands() -> Array:
     radius = np.hypot(fft.fftfreq(SIDE)[:, None], fft.rfftfreq(SIDE)).ravel() * SIDE
-    return np.digitize(radius, np.geomspace(3, SIDE / 2, SPECTRUM_BANDS - 1))
+    return np.asarray(np.digitize(radius, np.geomspace(3, SIDE / 2, SPECTRUM_BANDS - 1)))
 
 
 STATISTICS = {"Colour": colour, "Luminance": luminance, "Contrast": contrast, "Spectrum": spectrum}

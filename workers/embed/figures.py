@@ -35,9 +35,9 @@ def _cloud(
     axes: Axes, places: Floats, pictures: Collection, pair: Sequence[int], alpha: float
 ) -> None:
     for side, title in enumerate(pictures.titles):
-        points = places[pictures.second == side][:, pair].T
+        across, up = places[pictures.second == side][:, pair].T
         axes.scatter(
-            *points, s=7, color=COLOURS[side], marker="os"[side], alpha=alpha, lw=0, label=title
+            across, up, 7, color=COLOURS[side], marker="os"[side], alpha=alpha, lw=0, label=title
         )
     axes.set(xlabel=f"PC{pair[0] + 1}", xticks=[], yticks=[])
 

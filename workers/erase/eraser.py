@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from app.erase.schemas import Stroke
-from app.media.photos import Mask, Photo, Pixels, flattened
+from app.media.photos import Mask, Photo, Pixels
 from app.objects import CLASSES
 from workers import compute
 from workers.arrays import resized, scaled_size, size_of, smooth_fill, widened, window_around
@@ -16,7 +16,7 @@ from workers.choosing import Chosen, choose
 from workers.erase.drawing import brushed
 from workers.erase.region import CONFIDENT, region_for, union
 from workers.inpaint.windows import fill
-from workers.segment.instances import Instance, view_of
+from workers.segment.instances import Instance, view_for
 
 # The visitor has said that the class is there, so a weaker sign of it is believed.
 ASKED_FOR = 0.35
@@ -55,11 +55,6 @@ class Erased:
 
 def _unreported(stage: str, progress: float) -> None:
     pass
-
-
-def view_for(photo: Photo) -> Pixels:
-    alpha = None if photo.alpha is None else view_of(photo.alpha)
-    return flattened(Photo(view_of(photo.pixels), photo.profile, alpha))
 
 
 class Eraser:

@@ -14,8 +14,9 @@ from app.media import encoding, store
 from app.media.photos import Mask, Photo, decode
 from workers.arrays import resized, size_of
 from workers.erase.drawing import instance_of, outline_of
-from workers.erase.eraser import Eraser, Scene, view_for
+from workers.erase.eraser import Eraser, Scene
 from workers.jobs.claims import Claim
+from workers.segment.instances import view_for
 
 eraser = Eraser()
 

@@ -21,13 +21,14 @@ from app.stimuli.models import Build, BuildItem
 from app.studies.models import Study
 from workers.arrays import resized, size_of
 from workers.erase.drawing import instance_of, outline_of
-from workers.erase.eraser import Eraser, Scene, view_for
+from workers.erase.eraser import Eraser, Scene
 from workers.erase.region import CONFIDENT
 from workers.pools import coco
 from workers.pools.choosing_objects import objects_to_erase
 from workers.pools.measures import changed_region, fingerprint
 from workers.pools.rendering import add_erasure, add_unaltered
 from workers.pools.splitting import Candidate, split
+from workers.segment.instances import view_for
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from app.media.photos import Mask, Pixels
+from app.media.photos import Mask, Photo, Pixels, flattened
 from workers.arrays import resized, scaled_size
 
 VIEW_PIXELS = 720 * 540
@@ -35,3 +35,8 @@ def view_of(photo: Pixels) -> Pixels:
     height, width = photo.shape[:2]
     scale = min(math.sqrt(VIEW_PIXELS / (height * width)), VIEW_LONGEST_SIDE / max(height, width))
     return resized(photo, scaled_size(photo, scale, multiple=32))
+
+
+def view_for(photo: Photo) -> Pixels:
+    alpha = None if photo.alpha is None else view_of(photo.alpha)
+    return flattened(Photo(view_of(photo.pixels), photo.profile, alpha))
