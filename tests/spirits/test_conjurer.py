@@ -42,7 +42,9 @@ def test_the_command_takes_any_photo_and_labels_it(tmp_path):
     }
     assert run_here("conjure", written(tmp_path / "in", files), "--out", tmp_path).exit_code == 0
     before, after = decode(tmp_path / "in/a.jpg").pixels, decode(tmp_path / "a.png").pixels
-    assert 0.005 < (before != after).any(2).mean() < 0.6
+    changed = (before != after).any(2)
+    assert 0.005 < changed.mean() < 0.6
+    assert changed.any(1).sum() > changed.any(0).sum(), "the figure stands upright"
     assert AI_EDITED.encode() in (tmp_path / "a.png").read_bytes()
     assert decode(tmp_path / "strip.png").size == (900, 16)
 

@@ -25,8 +25,9 @@ from workers.segment.instances import view_for
 LONGEST_SHAPE = 3
 # Fainter paint is dropped, so that the rest of the photo stays exactly as it was.
 FAINTEST = 0.15
-# A photo with no erasure still has a place that looks most like one. This share of it is used.
-HAUNTED_SHARE = 0.06
+# Where a photo shows no erasure, room is made for a figure this tall, as a share of its height.
+FIGURE_HEIGHT, FIGURE_SHAPE = 0.66, 0.36
+SURELY_ERASED = 1
 STRIP_ROWS = 256
 
 
@@ -38,13 +39,23 @@ class Conjured:
     presence: Floats
 
 
-def hint_for(picture: Pixels) -> Floats:
+def hint_for(picture: Pixels, *, insist: bool) -> Floats:
     """Where something seems to be missing, from 0 to 1, judged from the picture alone."""
     (found,) = load(models_for("detector")["localiser"]).model.examine([picture])
-    smooth = blurred(found.places, 1.5)
-    if (cut := float(np.quantile(smooth, 1 - HAUNTED_SHARE))) >= 0 or found.score > 1:
-        return np.asarray(expit(found.places), np.float32)
-    return np.asarray(expit(4 * (smooth - cut) / max(float(smooth.max()) - cut, 1e-3)), np.float32)
+    if insist and found.score < SURELY_ERASED:
+        return _room_for_a_figure(found.places)
+    return np.asarray(expit(found.places), np.float32)
+
+
+def _room_for_a_figure(suspicion: Floats) -> Floats:
+    """An upright oval, wherever one would cover the most suspect places."""
+    height = max(1, round(FIGURE_HEIGHT * len(suspicion)))
+    width = min(max(1, round(FIGURE_SHAPE * height)), suspicion.shape[1])
+    oval = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, height)).astype(np.float32)
+    left, top = cv2.minMaxLoc(cv2.matchTemplate(suspicion, oval, cv2.TM_CCORR))[3]
+    room = np.zeros_like(suspicion)
+    room[top : top + height, left : left + width] = oval
+    return blurred(room, 0.7)
 
 
 def network_input(picture: Pixels, hint: Floats | None) -> Floats:
@@ -70,7 +81,8 @@ class Conjurer:
         width, height = (max(2 * multiple, x) for x in scaled_size(view, scale, multiple))
         small = resized(photo.pixels, (width, height))
         with compute.within_memory():
-            inputs = network_input(small, hint_for(view) if self.preset.guided else None)
+            hint = hint_for(view, insist=True) if self.preset.guided else None
+            inputs = network_input(small, hint)
             with compute.autocast():
                 painted = torch.cat(self.generator(compute.as_tensor(inputs)), 1)
         layer = painted[0].permute(1, 2, 0).cpu().numpy()

@@ -117,7 +117,7 @@ def train_conjurer(
 def _pair(original: Pixels, erased: Pixels, preset: Preset) -> Pair:
     size = scaled_size(erased, preset.side / SMALLEST_CROP / min(erased.shape[:2]))
     size = min(size, size_of(erased))
-    hint = hint_for(erased) if preset.guided else None
+    hint = hint_for(erased, insist=False) if preset.guided else None
     return Pair(resized(erased, size), resized(original, size), hint)
 
 
