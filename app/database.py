@@ -79,6 +79,8 @@ def _autocommit_engine() -> Engine:
 
 
 def _new_engine(**options: Any) -> Engine:
+    import app.tables  # noqa: F401  (a foreign key needs its table to be known)
+
     url = settings().database_url
     assert url is not None, "start the embedded services, or set DEEPANGEL_DATABASE_URL"
     return create_engine(

@@ -4,7 +4,6 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-import app.tables  # noqa: F401
 from app.database import transaction
 from app.erase.models import Erasure, Upload
 from app.objects import CLASSES

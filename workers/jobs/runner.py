@@ -18,7 +18,6 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import func
 from sqlalchemy.exc import OperationalError
 
-import app.tables  # noqa: F401
 from app.database import transaction
 from app.errors import UserError
 from app.jobs import service as jobs
