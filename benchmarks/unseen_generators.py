@@ -24,9 +24,15 @@ STEPS = 2500
 # Sources from the same model, or one that was tuned from it.
 RELATIVES = (
     {"latent_diffusion", "glid3xl", "simulacra", "paintings_ldm"},
-    {"stable_diffusion_v1", "stable_diffusion_beta", "sd_styles", "paintings_sd"},
+    {
+        "stable_diffusion_v1",
+        "stable_diffusion_beta",
+        "stable_diffusion_small",
+        "sd_styles",
+        "paintings_sd",
+    },
     {"dalle3", "paintings_dalle"},
-    {"stylegan_indoor", "game_b"},
+    {"stylegan_indoor", "stylegan_faces", "game_b"},
 )
 
 

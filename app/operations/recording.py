@@ -56,5 +56,6 @@ async def _record(scope: Scope, status: int, seconds: float) -> None:
         log.warning("%s %s gave %d after %.1f s", *fields.values(), extra={"fields": fields})
     state = scope.get("state", {})
     if method not in ("GET", "HEAD") and (user := state.get("user")):
-        what = state.get("action") or f"{method} {scope['path']}"
+        verb = scope["route"].name.replace("_", " ").capitalize()
+        what = state.get("action") or f"{verb}: {scope['path']}"
         await run_in_threadpool(record_action, user.email, what, refused=status >= 400)

@@ -87,7 +87,7 @@ def test_what_staff_change_or_are_refused_is_on_record(admin, researcher):
     researcher.post("/admin/accounts/1/remove")
     assert sql("SELECT who, what, refused FROM actions ORDER BY id") == [
         ("admin1@example.org", "Invited <b>@example.org as admin", False),
-        ("researcher2@example.org", "POST /admin/accounts/1/remove", True),
+        ("researcher2@example.org", "Remove: /admin/accounts/1/remove", True),
     ]
     assert "Invited &lt;b&gt;" in admin.get("/admin/system/actions").text
 
