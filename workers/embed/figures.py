@@ -79,6 +79,9 @@ def orders(figure: Figure, pictures: Collection, coefficients: Floats) -> None:
                 label=f" {title}",  # a leading underscore would hide it
             )
     level.set(title="Mean coefficient", yscale="log")
+    # The default labels are TeX, which is off so that users' titles stay text.
+    level.yaxis.set_major_formatter("{x:g}")
+    level.minorticks_off()
     level.legend()
     variation.set(title="Spatial coefficient of variation", xlabel="Order, and scales on the path")
     variation.set_xticks(range(len(paths)), list(paths))
