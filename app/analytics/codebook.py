@@ -65,7 +65,7 @@ CODEBOOK = {
     ),
     "elapsed_seconds": Column(
         "float64",
-        "round(date_part('epoch', a.answered_at - whole.began)::numeric, 3)",
+        "round(date_part('epoch', a.answered_at - whole.began) * 1000) / 1000",
         "Since the participant's first answer.",
     ),
     "participant_trials": Column(
@@ -110,12 +110,12 @@ CODEBOOK = {
     "objects_removed": Column("int64", "s.objects_removed", "How many objects were erased."),
     "mask_share": Column(
         "float64",
-        "round(s.mask_share::numeric, 6)",
+        "round(s.mask_share * 1e6::float8) / 1e6",
         "The share of the uncropped picture that was filled in.",
     ),
     "delentropy": Column(
         "float64",
-        "round(s.delentropy::numeric, 6)",
+        "round(s.delentropy * 1e6::float8) / 1e6",
         "Larkin's delentropy of the picture in bits, with its longer side at 640 pixels.",
     ),
     "rating": Column("int64", "s.rating", "Quality from 1 (best) to 5; empty if nobody rated it."),

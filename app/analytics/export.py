@@ -22,6 +22,12 @@ from app.spreadsheets import FORMULA_START
 
 PARTICIPANTS_A_BATCH = 2000
 
+# The planner takes a batch for a few rows, and may then search all of a participant's trials
+# for each answer.
+_PLANNING = """
+SET LOCAL enable_nestloop = off; SET LOCAL jit = off;
+SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '64MB'
+"""
 _PARTICIPANTS = """
 SELECT id FROM participants WHERE study_id = %s AND id >= %s AND NOT is_preview ORDER BY id LIMIT %s
 """
@@ -69,10 +75,7 @@ def batches(
     options: dict[str, Any] = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
     with engine().connect().execution_options(**options) as connection, connection.begin():
         cursor = cast(psycopg.Connection, connection.connection.driver_connection).cursor()
-        cursor.execute(
-            "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL "
-            "work_mem = '64MB'"
-        )
+        cursor.execute(_PLANNING)
         start = after[0]
         while ids := [
             row[0] for row in cursor.execute(_PARTICIPANTS, (study_id, start, participants))

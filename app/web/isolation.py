@@ -42,6 +42,8 @@ class Isolated:
 
 def _politely(function: Callable[..., Result] | str, *arguments: Any) -> Result:
     os.setpriority(os.PRIO_PROCESS, 0, max(10, os.getpriority(os.PRIO_PROCESS, 0)))
+    # A second thread of linear algebra only spins, on a core that the site could use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     called: Callable[..., Result] = (
         pkgutil.resolve_name(function) if isinstance(function, str) else function
     )
