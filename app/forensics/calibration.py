@@ -152,9 +152,9 @@ def rates_in_words(question: Question, calibration: Calibration) -> str:
             "examples to keep any aside."
         )
     return (
-        f"Of 100 real pictures, about {100 * rates.false_alarms / rates.reals:.0f} are wrongly "
-        f"called {alarm}. Of 100 {kind} ones, about {100 * rates.caught / rates.fakes:.0f} are "
-        f"caught, and {100 * rates.fakes_cleared / rates.fakes:.0f} raise no suspicion at all. "
+        f"About {rates.false_alarms / rates.reals:.0%} of real pictures are wrongly called "
+        f"{alarm}. About {rates.caught / rates.fakes:.0%} of {kind} ones are caught, and "
+        f"{rates.fakes_cleared / rates.fakes:.0%} raise no suspicion at all. "
         f"Measured on {rates.reals:,} real and {rates.fakes:,} {kind} pictures."
     )
 
