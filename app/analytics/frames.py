@@ -69,6 +69,8 @@ def prepared(rows: pd.DataFrame) -> pd.DataFrame:
         trials["kind"] = pd.Categorical.from_codes(np.zeros(len(rows), int), pd.Index(["erasure"]))
     for name in NUMBERS:
         trials[name] = rows[name].astype(float) if name in rows else np.nan
+        if np.isinf(trials[name]).any():
+            raise Unreadable(f"“{name}” has an infinite value. Leave unknown values empty.")
     if "participant_trials" not in rows:
         trials["participant_trials"] = trials.groupby("participant")["position"].transform("max")
     trials["participant_trials"] = trials["participant_trials"].astype(np.int32)
