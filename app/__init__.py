@@ -1,1 +1,1 @@
-"""The site: one folder a feature, over a small base. Never imports torch."""
+"""The site, in floors: each part imports only from below it. Never imports torch."""

@@ -17,8 +17,8 @@ import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
 
-from app.forensics.calibration import name_of
 from app.forensics.labelled import examples_in
+from app.forensics.stats.calibration import name_of
 from workers import choosing, compute, pretrained
 from workers.catalogue import models_for
 from workers.detect.folders import batches_of

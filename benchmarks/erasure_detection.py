@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.forensics.calibration import name_of, read, shipped_calibrations
+from app.forensics.stats.calibration import name_of, read, shipped_calibrations
 from workers.detect.folders import batches_of
 from workers.detect.panel import Panel, scores_of
 

@@ -14,9 +14,9 @@ from sqlalchemy import text
 from trial_speed import server
 
 from app.accounts import service as accounts
-from app.database import transaction
-from app.embedded import services
-from app.web.site import APIS, PAGES
+from app.ground.database import transaction
+from app.servers.embedded import services
+from app.site.application import APIS, PAGES
 from deepangel.terminal import override_settings
 
 SCALES = {"new": (20, 150, 0), "large": (50_000, 2_400_000, 180_000)}

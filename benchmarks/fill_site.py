@@ -3,12 +3,13 @@
 import numpy as np
 from sqlalchemy import text
 
-from app.database import engine, transaction
+from app.acts import studies as study_acts
+from app.ground.database import engine, transaction
 from app.media.bundled import PHOTOS
 from app.media.photos import decode
 from app.studies import service as studies
 from app.studies.design import Design
-from app.studies.models import Study
+from app.tables.studies import Study
 from workers.pools.rendering import add_erasure, add_unaltered
 
 TRIALS_EACH = 15
@@ -60,7 +61,7 @@ def simulated_study(title: str, pictures: int, answers: int = 0) -> Study:
         values |= {"people": answers // TRIALS_EACH, "each": TRIALS_EACH}
         for statement in f"{_COPY_PICTURES};{_ADD_ANSWERS}".split(";"):
             db.execute(text(statement), values)
-        studies.open_(db, study)
+        study_acts.open_(db, study)
     with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.execute(text("VACUUM ANALYZE"))
         connection.execute(text("CHECKPOINT"))

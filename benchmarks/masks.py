@@ -13,8 +13,8 @@ from pycocotools import mask as coco_masks
 from pycocotools.cocoeval import COCOeval
 from rich.progress import track
 
+from app.ground.objects import CLASS_OF_COCO_ID, CLASSES
 from app.media.photos import Mask
-from app.objects import CLASS_OF_COCO_ID, CLASSES
 from workers import compute
 from workers.arrays import resized, size_of
 from workers.catalogue import SHIPPED

@@ -27,9 +27,9 @@ import numpy as np
 from fill_site import simulated_study
 from sqlalchemy import text
 
-from app.database import engine
-from app.embedded import services
-from app.settings import settings
+from app.ground.database import engine
+from app.ground.settings import settings
+from app.servers.embedded import services
 
 HERE = Path(__file__).parent
 PLAYERS, TRIALS, ROUNDS = 8, 38, 3

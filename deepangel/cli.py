@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.commands import (
     accounts,
     analyze,

@@ -6,16 +6,17 @@ from pathlib import Path
 from rich.progress import Progress
 from sqlalchemy.orm import Session
 
-from app.database import transaction
-from app.embedded import services
-from app.errors import UserError
-from app.stimuli import builds, intake
-from app.stimuli.models import Build, BuildItem, Step
+from app.acts import studies as study_acts
+from app.ground.database import transaction
+from app.ground.errors import UserError
+from app.servers.embedded import services
+from app.stimuli import builds, intake, readiness
 from app.stimuli.readings import imbalances, pool_check_reading
 from app.stimuli.service import pool_sizes
 from app.studies import service as studies
 from app.studies.design import Design
-from app.studies.models import Study
+from app.tables.stimuli import Build, BuildItem, Step
+from app.tables.studies import Study
 from deepangel.terminal import complain
 from workers.pools import coco
 
@@ -96,13 +97,17 @@ def _sum_up(db: Session, study: Study, build: Build, draft: bool) -> None:
         f"“{study.title}” has {sizes['erased']} erasures, {sizes['real']} unaltered photos and "
         f"{sizes['control']} controls."
     )
-    for line in (*imbalances(build), pool_check_reading(study), studies.repeat_warning(db, study)):
+    for line in (
+        *imbalances(build),
+        pool_check_reading(study),
+        readiness.repeat_warning(db, study),
+    ):
         if line:
             print(line)
-    if problem := studies.what_stops_play(db, study):
+    if problem := readiness.what_stops_play(db, study):
         print(f"It cannot open yet. {problem}")
     elif study.state == "draft" and not draft and study.on_home_page:
-        studies.open_(db, study)
+        study_acts.open_(db, study)
     print(
         "It is "
         f"{'open at /s/' if study.state == 'open' else 'a draft at /research/studies/'}{study.slug}"

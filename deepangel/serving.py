@@ -10,15 +10,15 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from app.accounts.service import first_admin_token
-from app.database import transaction
-from app.embedded import services
-from app.housekeeping import repeatedly
+from app.ground.database import transaction
+from app.ground.settings import settings
 from app.jobs import service as jobs
-from app.jobs.models import Job
-from app.settings import settings
+from app.servers.embedded import services
+from app.site.application import create_site
+from app.site.housekeeping import repeatedly
 from app.studies import service as studies
-from app.studies.models import DEMO_SLUG
-from app.web.site import create_site
+from app.tables.jobs import Job
+from app.tables.studies import DEMO_SLUG
 from deepangel.supervisor import Supervisor, supervised_worker
 
 

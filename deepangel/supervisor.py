@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.terminal import log_as_a_server, start_logging
 
 log = logging.getLogger(__name__)

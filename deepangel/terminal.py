@@ -41,7 +41,7 @@ def start_logging() -> None:
 
 
 def log_as_a_server() -> None:
-    from app.settings import settings
+    from app.ground.settings import settings
 
     logging.captureWarnings(capture=True)
     if settings().log_format == "json":
@@ -65,7 +65,7 @@ def print_table(table: "Table", first_rows: int | None = None) -> None:
 
 def override_settings(**values: object) -> None:
     """Through the environment, so that child processes see them too."""
-    from app.settings import settings
+    from app.ground.settings import settings
 
     os.environ.update(
         {f"DEEPANGEL_{k.upper()}": str(v) for k, v in values.items() if v is not None}

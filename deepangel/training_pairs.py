@@ -10,12 +10,12 @@ import numpy as np
 from rich.progress import track
 from sqlalchemy import select
 
-from app.database import transaction
-from app.errors import UserError
-from app.gallery.models import Share
+from app.ground.database import transaction
+from app.ground.errors import UserError
 from app.media import store
 from app.media.photos import Pixels, decode, flattened, photos_in
 from app.stimuli import intake
+from app.tables.gallery import Share
 
 log = logging.getLogger(__name__)
 

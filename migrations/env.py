@@ -1,4 +1,4 @@
-"""Alembic's entry point. `app.schema.migrate` hands it a connection."""
+"""Alembic's entry point. `app.servers.schema.migrate` hands it a connection."""
 
 from alembic import context
 

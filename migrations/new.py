@@ -9,10 +9,10 @@ import tempfile
 
 from alembic import command
 
-from app.database import engine
-from app.embedded import services
-from app.paths import MIGRATIONS
-from app.schema import alembic_config
+from app.ground.database import engine
+from app.ground.paths import MIGRATIONS
+from app.servers.embedded import services
+from app.servers.schema import alembic_config
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

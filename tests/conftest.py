@@ -11,12 +11,12 @@ from hypothesis import settings as hypothesis_settings
 from sqlalchemy import text
 
 from app.accounts import service as accounts
-from app.database import transaction
-from app.embedded import services
+from app.ground.database import transaction
+from app.ground.settings import Settings, settings
 from app.jobs.service import redis
-from app.settings import Settings, settings
+from app.servers.embedded import services
+from app.site.application import create_site
 from app.tables import metadata
-from app.web.site import create_site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -14,13 +14,14 @@ from sqlalchemy import select, text
 from typer.testing import CliRunner
 
 from app.accounts import service as accounts
-from app.database import transaction
-from app.experiment.models import Trial
+from app.acts import studies as study_acts
+from app.ground.database import transaction
+from app.ground.settings import settings
 from app.media.bundled import PHOTOS
 from app.media.photos import decode
-from app.settings import settings
 from app.studies import service as studies
 from app.studies.design import Design
+from app.tables.experiment import Trial
 from deepangel.cli import cli
 from tests.conftest import PLAIN_ENVIRONMENT
 from workers.pools.rendering import add_erasure, add_unaltered
@@ -84,7 +85,7 @@ def make_study(title="Test", erased=3, real=3, opened=True, sizes=((320, 240),),
             picture = blotches(1000 + seed, sizes[seed % len(sizes)], grain=12)
             add_unaltered(db, study, "real", picture, name=f"r{seed}")
         if opened:
-            studies.open_(db, study)
+            study_acts.open_(db, study)
     return study
 
 

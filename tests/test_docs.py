@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from app.settings import Settings
-from app.web.site import APIS
+from app.ground.settings import Settings
+from app.site.features import APIS
 from deepangel.cli import cli
 
 DOCS = Path(__file__).parent.parent / "docs"

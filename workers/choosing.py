@@ -12,10 +12,10 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
+from app.ground.settings import settings
 from app.media.bundled import PHOTOS
 from app.media.photos import decode
-from app.settings import settings
 from workers import compute
 from workers.catalogue import Model, Task, models_for
 from workers.inpaint.windows import Inpainter, fill

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 from torchvision.transforms.functional import normalize
 
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
 
 Network = TypeVar("Network", bound=torch.nn.Module)
 

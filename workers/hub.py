@@ -8,8 +8,8 @@ import httpx2
 from huggingface_hub import constants, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from platformdirs import user_cache_path
 
-from app.errors import Unavailable
-from app.settings import settings
+from app.ground.errors import Unavailable
+from app.ground.settings import settings
 
 # The download clients retry for minutes, so one quick request first asks whether to start.
 REACH_SECONDS = 3

@@ -13,7 +13,7 @@ from rich.progress import track
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from app.media.photos import Pixels, decode, flattened, photos_in
 
 log = logging.getLogger(__name__)

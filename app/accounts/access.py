@@ -6,9 +6,9 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from app.accounts import service
-from app.accounts.models import User
-from app.database import transaction
-from app.errors import Forbidden, UserError
+from app.ground.database import transaction
+from app.ground.errors import Forbidden, UserError
+from app.tables.accounts import User
 
 SESSION_COOKIE = "session"
 

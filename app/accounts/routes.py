@@ -6,14 +6,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
-from app import throttle
 from app.accounts import service
 from app.accounts.access import SESSION_COOKIE, Researcher, admin
-from app.accounts.models import Role
-from app.database import transaction
-from app.errors import UserError
-from app.keys import token_hash
+from app.ground.errors import UserError
+from app.security import throttle
+from app.security.keys import token_hash
+from app.tables.accounts import Role
 from app.web.pages import RowId, Text, page, redirect
+from app.web.transactions import Db
 from app.web.visitors import address_of, set_cookie, site_url
 
 router = APIRouter()
@@ -35,83 +35,73 @@ def sign_in_form(request: Request, then: str = "") -> Response:
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, email: Text, password: Text, then: Text = "") -> Response:
+def sign_in(request: Request, db: Db, email: Text, password: Text, then: Text = "") -> Response:
     try:
         throttle.spend("sign-in attempts", address_of(request), 50, SIGN_IN_WINDOW)
         throttle.spend("sign-in attempts", email.strip().lower(), 15, SIGN_IN_WINDOW)
-        with transaction() as db:
-            token = service.sign_in(db, email, password)
+        token = service.sign_in(db, email, password)
     except UserError as error:
         return page(request, "accounts/sign_in.html", error, then=then, email=email)
     return _signed_in(request, token, then)
 
 
 @router.post("/sign-out")
-def sign_out(request: Request, user: Researcher) -> Response:
-    with transaction() as db:
-        service.revoke(db, user, token_hash(request.cookies[SESSION_COOKIE]))
+def sign_out(request: Request, db: Db, user: Researcher) -> Response:
+    service.revoke(db, user, token_hash(request.cookies[SESSION_COOKIE]))
     response = redirect("/")
     response.delete_cookie(SESSION_COOKIE)
     return response
 
 
 @router.get("/welcome/{token}")
-def welcome_form(request: Request, token: str) -> Response:
-    with transaction() as db:
-        return page(request, "accounts/welcome.html", invitation=service.invitation(db, token))
+def welcome_form(request: Request, db: Db, token: str) -> Response:
+    return page(request, "accounts/welcome.html", invitation=service.invitation(db, token))
 
 
 @router.post("/welcome/{token}")
-def welcome(request: Request, token: str, password: Text, email: Text = "") -> Response:
-    with transaction() as db:
-        invitation = service.invitation(db, token)
-        try:
-            session = service.accept(db, token, email, password)
-        except UserError as error:
-            return page(request, "accounts/welcome.html", error, invitation=invitation, email=email)
+def welcome(request: Request, db: Db, token: str, password: Text, email: Text = "") -> Response:
+    invitation = service.invitation(db, token)
+    try:
+        session = service.accept(db, token, email, password)
+    except UserError as error:
+        return page(request, "accounts/welcome.html", error, invitation=invitation, email=email)
     return _signed_in(request, session, "/research")
 
 
 @router.get("/research/tokens")
-def tokens(request: Request, user: Researcher) -> Response:
-    with transaction() as db:
-        return page(request, "accounts/tokens.html", tokens=service.api_tokens(db, user))
+def tokens(request: Request, db: Db, user: Researcher) -> Response:
+    return page(request, "accounts/tokens.html", tokens=service.api_tokens(db, user))
 
 
 @router.post("/research/tokens")
-def new_token(request: Request, user: Researcher, name: Text) -> Response:
-    with transaction() as db:
-        token = service.issue(db, user, "api", name[:80])
-        mine = service.api_tokens(db, user)
+def new_token(request: Request, db: Db, user: Researcher, name: Text) -> Response:
+    token = service.issue(db, user, "api", name[:80])
+    mine = service.api_tokens(db, user)
     return page(request, "accounts/tokens.html", tokens=mine, new_token=token)
 
 
 @router.post("/research/tokens/revoke")
-def revoke_token(user: Researcher, hashed: Text) -> Response:
-    with transaction() as db:
-        service.revoke(db, user, hashed)
+def revoke_token(db: Db, user: Researcher, hashed: Text) -> Response:
+    service.revoke(db, user, hashed)
     return redirect("/research/tokens")
 
 
 @admin_router.get("")
-def accounts(request: Request) -> Response:
-    with transaction() as db:
-        return page(request, "accounts/list.html", accounts=service.everyone(db))
+def accounts(request: Request, db: Db) -> Response:
+    return page(request, "accounts/list.html", accounts=service.everyone(db))
 
 
 @admin_router.post("")
-def invite(request: Request, email: Text, role: Annotated[Role, Form()]) -> Response:
+def invite(request: Request, db: Db, email: Text, role: Annotated[Role, Form()]) -> Response:
     request.state.action = f"Invited {email} as {role}"
-    with transaction() as db:
-        link = f"{site_url(request)}welcome/{service.invite(db, email, role)}"
-        everyone = service.everyone(db)
+    link = f"{site_url(request)}welcome/{service.invite(db, email, role)}"
+    everyone = service.everyone(db)
     return page(
         request, "accounts/list.html", accounts=everyone, invitation_url=link, invited=email
     )
 
 
 @admin_router.post("/{user_id}/remove")
-def remove(request: Request, user_id: RowId) -> Response:
-    with transaction() as db:
-        request.state.action = f"Removed the account of {service.remove(db, user_id).email}"
+def remove(request: Request, db: Db, user_id: RowId) -> Response:
+    request.state.action = f"Removed the account of {service.remove(db, user_id).email}"
     return redirect("/admin/accounts")

@@ -8,9 +8,9 @@ from pwdlib import PasswordHash
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
-from app.accounts.models import Credential, Invitation, Role, User
-from app.errors import Conflict, Forbidden, NotFound, UserError
-from app.keys import new_token, token_hash
+from app.ground.errors import Conflict, Forbidden, NotFound, UserError
+from app.security.keys import new_token, token_hash
+from app.tables.accounts import Credential, Invitation, Role, User
 
 SESSION_LENGTH = timedelta(days=14)
 INVITATION_LENGTH = timedelta(days=7)

@@ -10,9 +10,9 @@ from app.accounts.access import token_holder
 from app.analytics import service
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
-from app.database import transaction
 from app.studies.service import everything
 from app.web.pages import Slug
+from app.web.transactions import Db
 
 router = APIRouter(prefix="/api/v1", tags=["Research"], dependencies=[Depends(token_holder)])
 
@@ -41,10 +41,9 @@ class Paging(Filters):
 
 
 @router.get("/studies")
-def studies() -> list[StudySummary]:
+def studies(db: Db) -> list[StudySummary]:
     """Every study, with its design."""
-    with transaction() as db:
-        return [StudySummary.model_validate(study) for study in everything(db)]
+    return [StudySummary.model_validate(study) for study in everything(db)]
 
 
 @router.get("/codebook")

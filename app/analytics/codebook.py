@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from app.experiment.models import SAME_SIDE_RUN, TOO_FAST_MS
+from app.tables.experiment import SAME_SIDE_RUN, TOO_FAST_MS
 
 
 class Column(NamedTuple):

@@ -16,9 +16,9 @@ from psycopg import sql
 
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
-from app.database import engine
-from app.experiment.models import SAME_SIDE_RUN
-from app.spreadsheets import FORMULA_START
+from app.ground.database import engine
+from app.ground.spreadsheets import FORMULA_START
+from app.tables.experiment import SAME_SIDE_RUN
 
 PARTICIPANTS_A_BATCH = 2000
 

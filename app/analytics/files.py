@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow.parquet
 
 from app.analytics import frames
-from app.errors import Unreadable
-from app.spreadsheets import ENCODING, NOT_UTF8, Header, find_header
+from app.ground.errors import Unreadable
+from app.ground.spreadsheets import ENCODING, NOT_UTF8, Header, find_header
 
 TRUTHS = {"true": "1", "false": "0"}
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from app.studies.models import Arm
+from app.tables.studies import Arm
 
 Flag = Literal["too_fast", "same_side", "failed_attention", "shared_address", "after_results"]
 FLAG_TITLES: dict[Flag, str] = {

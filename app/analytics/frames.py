@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from app.errors import Unreadable
+from app.ground.errors import Unreadable
 
 REQUIRED = ("participant", "picture", "position", "correct")
 LABELS = ("study", "kind", "arm", "device", "target_side", "object_class", "inpainter")

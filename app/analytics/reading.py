@@ -7,7 +7,7 @@ import pandas as pd
 from app.analytics.files import header_of, read_export
 from app.analytics.frames import REQUIRED
 from app.analytics.release import LOG_COLUMNS, file_in, read_release
-from app.errors import Unreadable
+from app.ground.errors import Unreadable
 
 
 def read_trials(path: Path, day_first: bool | None = None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from app.analytics.files import Sheet
-from app.errors import Unreadable
+from app.ground.errors import Unreadable
 
 LOG_COLUMNS = ("ip", "correct", "time_stamp", "imageone", "imagetwo")
 CONTROL_RATING = 9

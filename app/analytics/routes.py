@@ -8,8 +8,8 @@ from app.accounts.access import researcher
 from app.analytics import service
 from app.analytics.filters import FLAG_TITLES, Filters
 from app.analytics.report.figure_list import FIGURES
-from app.errors import NotFound, Unavailable, UserError
-from app.studies.models import ARM_TITLES
+from app.ground.errors import NotFound, Unavailable, UserError
+from app.tables.studies import ARM_TITLES
 from app.web.pages import Slug, attachment, page, redirect
 
 router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])

@@ -18,10 +18,10 @@ from starlette.concurrency import run_in_threadpool
 
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
-from app.database import transaction
-from app.errors import Unavailable, UserError
+from app.ground.database import transaction
+from app.ground.errors import Unavailable, UserError
 from app.studies import service as studies
-from app.studies.models import Study
+from app.tables.studies import Study
 from app.web.isolation import Isolated
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from app.database import transaction
-from app.erase.models import Erasure, Upload
-from app.objects import CLASSES
+from app.ground.database import transaction
+from app.ground.objects import CLASSES
+from app.tables.erase import Erasure, Upload
 
 SOURCES = {"Uploads": Upload.origin == "upload", "Accounts": Upload.account_hash.is_not(None)}
 

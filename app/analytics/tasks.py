@@ -18,7 +18,7 @@ from app.analytics.report.words import reading
 from app.analytics.stats import simulation
 from app.analytics.stats.analysis import Results, analyse
 from app.analytics.stats.summaries import most_plausible
-from app.errors import NotFound
+from app.ground.errors import NotFound
 from app.reports.table import FORMATS
 
 

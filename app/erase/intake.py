@@ -9,21 +9,18 @@ from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from app import throttle
-from app.database import transaction
 from app.erase import service
 from app.erase.cleaning import CleanPhoto, clean
-from app.erase.models import Origin
 from app.erase.sources import latest_photos
-from app.errors import TooLarge, Unreadable, UserError
-from app.jobs.service import refuse_if_busy
-from app.keys import keyed_hash
+from app.ground.database import transaction
+from app.ground.errors import TooLarge, Unreadable, UserError
+from app.ground.objects import class_named
 from app.media.bundled import PHOTOS, SAMPLES
 from app.media.photos import MAX_BYTES
-from app.objects import class_named
-from app.settings import settings
+from app.security.keys import keyed_hash
+from app.tables.erase import Origin
 from app.web.isolation import Isolated
-from app.web.visitors import address_of, visitor_of
+from app.web.visitors import asker_of, visitor_of
 
 # Two at a time bounds memory: a 200 MP photo takes about 1.5 GB to decode.
 _decoder = Isolated(2, 60, may_wait=30, failure="We could not read this picture in time.")
@@ -69,9 +66,7 @@ async def from_account(
 
 def _admit(request: Request) -> None:
     with transaction() as db:
-        refuse_if_busy(db)
-    throttle.spend("photos", visitor_of(request), settings().uploads_per_visitor_hour)
-    throttle.spend("photos", address_of(request), settings().uploads_per_address_hour)
+        service.admit(db, asker_of(request))
 
 
 async def _store(

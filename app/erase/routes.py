@@ -6,18 +6,17 @@ from uuid import UUID
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.database import transaction
-from app.erase import api, intake, service
+from app.erase import intake, service
 from app.erase.schemas import Selection
 from app.erase.sources import sources_in_use
-from app.errors import NotFound, UserError
-from app.gallery import service as gallery
+from app.ground.errors import NotFound, UserError
+from app.ground.objects import GROUPS
 from app.media import encoding
 from app.media.bundled import PHOTOS, SAMPLES
 from app.media.photos import MAX_BYTES, MAX_PIXELS, decode
-from app.objects import GROUPS
 from app.web.pages import Text, page, picture, redirect
-from app.web.visitors import visitor_of
+from app.web.transactions import Db
+from app.web.visitors import asker_of, visitor_of
 
 router = APIRouter()
 
@@ -74,11 +73,10 @@ def _sample_preview(name: str) -> bytes:
 
 
 @router.get("/erase/{photo_id}")
-def photo(request: Request, photo_id: UUID) -> Response:
-    with transaction() as db:
-        upload = service.owned(db, visitor_of(request), photo_id)
-        state, share = service.state_of(db, upload), gallery.share_of(db, upload)
-        outdated = share and share.erased_key != service.file_key(upload, "erased.png")
+def photo(request: Request, db: Db, photo_id: UUID) -> Response:
+    upload = service.owned(db, visitor_of(request), photo_id)
+    state, share = service.state_of(db, upload), upload.share
+    outdated = share and share.erased_key != service.file_key(upload, "erased.png")
     if upload.outlines is None and state.spirit and not state.busy:  # sent only for a spirit
         return redirect(f"/spirits/{photo_id}")
     sharing = {
@@ -92,31 +90,19 @@ def photo(request: Request, photo_id: UUID) -> Response:
 @router.post("/erase/{photo_id}")
 def erase(
     request: Request,
+    db: Db,
     photo_id: UUID,
     object: Text = "",
     outline: Annotated[list[int], Form(max_length=100)] = [],  # noqa: B006
 ) -> Response:
     if not (object or outline):
         raise UserError("Choose something to erase first.")
-    api.erase(request, photo_id, Selection(object=object[:40] or None, outlines=outline))
+    selection = Selection(object=object[:40] or None, outlines=outline)
+    service.request_erasure(db, asker_of(request), photo_id, selection)
     return redirect(f"/erase/{photo_id}")
 
 
 @router.post("/erase/{photo_id}/undo")
-def undo(request: Request, photo_id: UUID) -> Response:
-    api.undo(request, photo_id)
+def undo(request: Request, db: Db, photo_id: UUID) -> Response:
+    service.undo(db, service.owned(db, visitor_of(request), photo_id, lock=True))
     return redirect(f"/erase/{photo_id}")
-
-
-@router.post("/erase/{photo_id}/delete")
-def delete(request: Request, photo_id: UUID) -> Response:
-    api.delete(request, photo_id)
-    return redirect("/yours?deleted=1")
-
-
-@router.get("/yours")
-def yours(request: Request, deleted: bool = False) -> Response:
-    visitor = visitor_of(request)
-    with transaction() as db:
-        photos, shares = service.all_owned(db, visitor), gallery.shares_by(db, visitor)
-    return page(request, "erase/yours.html", photos=photos, shares=shares, deleted=deleted)

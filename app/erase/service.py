@@ -7,15 +7,19 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from app.erase.cleaning import CleanPhoto
-from app.erase.models import Erasure, Origin, Upload
 from app.erase.schemas import Outline, PhotoState, Result, Selection, Spirit
-from app.errors import Conflict, NotFound, UserError
+from app.ground.errors import Conflict, NotFound, UserError
+from app.ground.objects import class_named
+from app.ground.settings import settings
 from app.jobs import service as jobs
 from app.media import store
-from app.objects import class_named
+from app.security import throttle
+from app.tables.erase import Erasure, Origin, Upload
+from app.web.visitors import Asker
 
 KEPT_FOR = timedelta(hours=24)
 MAX_REQUESTS = 40
+ERASURES_PER_UPLOAD = 5
 
 
 def add(
@@ -42,7 +46,7 @@ def add(
     if object_class:
         _queue(db, upload, Selection(object=object_class))
     elif summon:
-        request_spirit(db, upload)
+        _queue_spirit(db, upload)
     else:
         upload.job = jobs.submit(db, "outline", "visitors", upload_id=str(upload.id))
     return upload
@@ -69,9 +73,22 @@ def _is_current() -> ColumnElement[bool]:
     return Upload.created_at > func.now() - KEPT_FOR
 
 
-def request_erasure(db: Session, upload: Upload, selection: Selection) -> None:
-    _refuse_while_working(upload)
+def admit(db: Session, asker: Asker, what: str = "photos", per_upload: int = 1) -> None:
+    """Refuse more work when the queue is full, or this visitor or address has had its share."""
     jobs.refuse_if_busy(db)
+    throttle.spend(what, asker.visitor, settings().uploads_per_visitor_hour * per_upload)
+    throttle.spend(what, asker.address, settings().uploads_per_address_hour * per_upload)
+
+
+def _ready_for_work(db: Session, asker: Asker, upload_id: UUID) -> Upload:
+    upload = owned(db, asker.visitor, upload_id, lock=True)
+    _refuse_while_working(upload)
+    admit(db, asker, "erasures", ERASURES_PER_UPLOAD)
+    return upload
+
+
+def request_erasure(db: Session, asker: Asker, upload_id: UUID, selection: Selection) -> Upload:
+    upload = _ready_for_work(db, asker, upload_id)
     if len(upload.erasures) >= MAX_REQUESTS:
         raise Conflict(
             f"One photo can be erased {MAX_REQUESTS} times. Download it and send it again to go on."
@@ -81,6 +98,7 @@ def request_erasure(db: Session, upload: Upload, selection: Selection) -> None:
     if selection.object:
         selection = selection.model_copy(update={"object": class_named(selection.object)})
     _queue(db, upload, selection)
+    return upload
 
 
 def _queue(db: Session, upload: Upload, selection: Selection) -> None:
@@ -92,11 +110,16 @@ def _queue(db: Session, upload: Upload, selection: Selection) -> None:
     upload.job = jobs.submit(db, "erase", "visitors", erasure_id=erasure.id)
 
 
-def request_spirit(db: Session, upload: Upload) -> None:
+def request_spirit(db: Session, asker: Asker, upload_id: UUID) -> Upload:
     """The same picture always gives the same spirit, so one that is there stays."""
-    _refuse_while_working(upload)
+    upload = _ready_for_work(db, asker, upload_id)
     if upload.spirit_key is None:
-        upload.job = jobs.submit(db, "summon", "visitors", upload_id=str(upload.id))
+        _queue_spirit(db, upload)
+    return upload
+
+
+def _queue_spirit(db: Session, upload: Upload) -> None:
+    upload.job = jobs.submit(db, "summon", "visitors", upload_id=str(upload.id))
 
 
 def dismiss_spirit(db: Session, upload: Upload) -> None:

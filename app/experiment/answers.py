@@ -6,9 +6,9 @@ from uuid import UUID
 import psycopg
 from pydantic import BaseModel, Field
 
-from app.database import one_statement
-from app.errors import Conflict
-from app.experiment.models import Side
+from app.ground.database import one_statement
+from app.ground.errors import Conflict
+from app.tables.experiment import Side
 
 LONGEST_MS = 2**31 - 1
 

@@ -9,10 +9,10 @@ from uuid import UUID, uuid4
 from sqlalchemy import bindparam, delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from app.experiment.models import Answer, Participant, Trial
-from app.stimuli.models import KINDS, Rendition, Stimulus
-from app.stimuli.shapes import shape_for_pair
-from app.studies.models import Study
+from app.ground.shapes import shape_for_pair
+from app.tables.experiment import Answer, Participant, Trial
+from app.tables.stimuli import KINDS, Rendition, Stimulus
+from app.tables.studies import Study
 
 AHEAD = 2
 
@@ -20,7 +20,7 @@ AHEAD = 2
 _random = random.SystemRandom()
 
 
-class Card(NamedTuple):
+class PoolEntry(NamedTuple):
     id: int
     aspect: float
     shapes: Sequence[str]
@@ -30,7 +30,7 @@ class Card(NamedTuple):
 @dataclass(frozen=True)
 class Pools:
     version: int
-    cards: dict[str, list[Card]]
+    cards: dict[str, list[PoolEntry]]
     ids: frozenset[int]
 
 
@@ -44,9 +44,9 @@ def pools_of(db: Session, study: Study) -> Pools:
         columns = Stimulus.kind, Stimulus.id, Stimulus.width, Stimulus.height, Stimulus.owner
         in_play = select(*columns, func.array_agg(Rendition.shape)).join(Rendition)
         in_play = in_play.where(Stimulus.study_id == study.id, Stimulus.retired_at.is_(None))
-        cards: dict[str, list[Card]] = {kind: [] for kind in KINDS}
+        cards: dict[str, list[PoolEntry]] = {kind: [] for kind in KINDS}
         for kind, id_, width, height, owner, shapes in db.execute(in_play.group_by(Stimulus.id)):
-            cards[kind].append(Card(id_, width / height, shapes, owner))
+            cards[kind].append(PoolEntry(id_, width / height, shapes, owner))
         ids = frozenset(card.id for pool in cards.values() for card in pool)
         pools = _pools[study.id] = Pools(study.pool_version, cards, ids)
     return pools
@@ -119,7 +119,7 @@ def _draw(
     else:
         kind, source = "erasure", pools.cards["erased"]
 
-    def draw(pool: list[Card], *besides: int) -> Card | None:
+    def draw(pool: list[PoolEntry], *besides: int) -> PoolEntry | None:
         fresh = None if study.with_replacement else _uniform(pool, {*seen, *besides}, owners)
         # Only erasures are never repeated; running out of other pictures does not end the study.
         if fresh or (pool is pools.cards["erased"] and not study.with_replacement):
@@ -144,8 +144,10 @@ def _draw(
     }
 
 
-def _uniform(pool: list[Card], excluded: Collection[int], owners: set[str]) -> Card | None:
-    def allowed(card: Card) -> bool:
+def _uniform(
+    pool: list[PoolEntry], excluded: Collection[int], owners: set[str]
+) -> PoolEntry | None:
+    def allowed(card: PoolEntry) -> bool:
         return card.id not in excluded and card.owner not in owners
 
     # A few blind draws nearly always succeed, and spare a pass over the whole pool.

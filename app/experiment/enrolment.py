@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, Forbidden, NotFound
-from app.experiment.models import Answer, Participant
-from app.keys import keyed_hash, new_token
-from app.studies.models import Study
+from app.ground.errors import Conflict, Forbidden, NotFound
+from app.security.keys import keyed_hash, new_token
+from app.tables.experiment import Answer, Participant
+from app.tables.studies import Study
 
 PREVIEW_LIFE = timedelta(hours=1)
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
@@ -86,28 +86,30 @@ def delete_own(db: Session, participant: Participant, visitor: str) -> None:
         raise Forbidden(
             "Use the browser in which you started, or ask the researcher to delete your answers."
         )
-    erase_where(db, Participant.id == participant.id)
+    delete_participants(db, Participant.id == participant.id)
 
 
 def delete_by_external_id(db: Session, study: Study, external_id: str) -> None:
-    if not erase_where(
+    if not delete_participants(
         db, (Participant.study_id == study.id) & (Participant.external_id == external_id)
     ):
         raise NotFound("No participant of this study has that ID.")
 
 
 def delete_old_previews(db: Session) -> None:
-    erase_where(db, Participant.is_preview & (Participant.consented_at < func.now() - PREVIEW_LIFE))
+    delete_participants(
+        db, Participant.is_preview & (Participant.consented_at < func.now() - PREVIEW_LIFE)
+    )
 
 
-def erase_where(db: Session, which: ColumnElement[bool]) -> int:
+def delete_participants(db: Session, which: ColumnElement[bool]) -> int:
     ids = db.scalars(select(Participant.id).where(which).with_for_update()).all()
     db.execute(delete(Answer).where(Answer.participant_id.in_(ids)))
     db.execute(delete(Participant).where(Participant.id.in_(ids)))
     return len(ids)
 
 
-def way_back(study: Study, participant: Participant) -> str | None:
+def return_address(study: Study, participant: Participant) -> str | None:
     """Where a recruited participant goes when they have finished."""
     if study.completion_code and participant.prolific_study is not None:
         return PROLIFIC_COMPLETION + quote(study.completion_code)

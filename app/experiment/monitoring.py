@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Float, Integer, Select, cast, func, select, true
 from sqlalchemy.orm import Session
 
-from app.experiment.models import (
+from app.tables.experiment import (
     SAME_SIDE_RUN,
     TOO_FAST_MS,
     Answer,
@@ -15,7 +15,7 @@ from app.experiment.models import (
     Trial,
     enrolled_in,
 )
-from app.studies.models import Study
+from app.tables.studies import Study
 
 # "Everyone" is this many of the latest participants, which bounds the page's cost.
 EVERYONE = 1000

@@ -6,12 +6,12 @@ from pydantic import BaseModel
 from sqlalchemy import bindparam, exists, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, Forbidden, Unavailable
 from app.experiment import dealing
-from app.experiment.models import Answer, Participant
-from app.stimuli.shapes import size_of_shape
-from app.studies.models import Study
-from app.studies.service import what_stops_play
+from app.ground.errors import Conflict, Forbidden, Unavailable
+from app.ground.shapes import size_of_shape
+from app.stimuli.readiness import what_stops_play
+from app.tables.experiment import Answer, Participant
+from app.tables.studies import Study
 
 
 class Pair(BaseModel):
@@ -23,7 +23,7 @@ class Pair(BaseModel):
     right_url: str
 
 
-class Standing(BaseModel):
+class Turn(BaseModel):
     """No pairs means that play is over."""
 
     pairs: list[Pair]
@@ -49,7 +49,7 @@ def is_playing(study: Study, participant: Participant) -> bool:
     return participant.finished_at is None and (study.state == "open" or participant.is_preview)
 
 
-def standing(db: Session, study: Study, participant: Participant, visitor: str) -> Standing:
+def turn_of(db: Session, study: Study, participant: Participant, visitor: str) -> Turn:
     pairs = []
     if is_playing(study, participant):
         hand = dealing.deal(db, study, participant, visitor)
@@ -68,7 +68,7 @@ def standing(db: Session, study: Study, participant: Participant, visitor: str) 
             )
         if not pairs:
             _finish_if_complete(db, study, participant, hand.answered)
-    return Standing(pairs=pairs, total=dealing.length_of(study))
+    return Turn(pairs=pairs, total=dealing.length_of(study))
 
 
 def _finish_if_complete(db: Session, study: Study, participant: Participant, answered: int) -> None:

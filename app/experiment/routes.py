@@ -6,35 +6,21 @@ from uuid import UUID
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
 
-from app.database import transaction
-from app.errors import NotFound
 from app.experiment import answers, enrolment, monitoring, play, serving
+from app.experiment.cookies import PARTICIPANT_COOKIE, as_participant, token_of
 from app.experiment.enrolment import Entry
-from app.experiment.models import Participant, Side
+from app.ground.database import transaction
+from app.ground.errors import NotFound
 from app.stimuli.service import credits
 from app.studies import service as studies
-from app.studies.models import DEMO_SLUG, Study
+from app.studies.access import TheStudy
+from app.tables.experiment import Side
+from app.tables.studies import DEMO_SLUG
 from app.web.pages import Slug, page, picture, redirect
-from app.web.visitors import YEAR, address_of, device_of, set_cookie, visitor_of
+from app.web.transactions import Db
+from app.web.visitors import address_of, device_of, visitor_of
 
 router = APIRouter()
-
-PARTICIPANT_COOKIE = "participant"
-
-
-def _token(request: Request) -> UUID | None:
-    try:
-        return UUID(request.cookies.get(PARTICIPANT_COOKIE, ""))
-    except ValueError:
-        return None
-
-
-def as_participant(request: Request, study: Study, participant: Participant) -> Response:
-    response = redirect(f"/s/{study.slug}/play")
-    set_cookie(
-        request, response, PARTICIPANT_COOKIE, str(participant.token), YEAR, f"/s/{study.slug}"
-    )
-    return response
 
 
 def _as_json(reply: BaseModel) -> Response:
@@ -44,14 +30,14 @@ def _as_json(reply: BaseModel) -> Response:
 
 @router.post("/s/{slug}/answers")
 def answer(request: Request, guess: answers.Guess) -> Response:
-    return _as_json(answers.record(_token(request), guess, device_of(request)))
+    return _as_json(answers.record(token_of(request), guess, device_of(request)))
 
 
 @router.post("/s/{slug}/pairs")
 def pairs(request: Request, slug: Slug) -> Response:
     with transaction() as db:
-        study, participant = play.locked_participant(db, slug, _token(request))
-        return _as_json(play.standing(db, study, participant, visitor_of(request)))
+        study, participant = play.locked_participant(db, slug, token_of(request))
+        return _as_json(play.turn_of(db, study, participant, visitor_of(request)))
 
 
 @router.get("/pairs/{trial}/original.jpg")
@@ -65,19 +51,16 @@ def pair_picture(trial: UUID, side: Side) -> Response:
 
 
 @router.get("/detect")
-def detect(request: Request) -> Response:
-    with transaction() as db:
-        study, demo = studies.for_the_public(db), studies.find(db, DEMO_SLUG)
+def detect(request: Request, db: Db) -> Response:
+    study, demo = studies.for_the_public(db), studies.find(db, DEMO_SLUG)
     if study is None:
         return page(request, "experiment/waiting.html", preparing=demo is None)
     return redirect(f"/s/{study.slug}")
 
 
 @router.get("/s/{slug}")
-def enter(request: Request, slug: Slug, entry: Annotated[Entry, Query()]) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        participant = enrolment.returning(db, study, entry, _token(request), visitor_of(request))
+def enter(request: Request, db: Db, study: TheStudy, entry: Annotated[Entry, Query()]) -> Response:
+    participant = enrolment.returning(db, study, entry, token_of(request), visitor_of(request))
     if participant:
         return as_participant(request, study, participant)
     if study.state != "open":
@@ -88,36 +71,30 @@ def enter(request: Request, slug: Slug, entry: Annotated[Entry, Query()]) -> Res
 
 
 @router.post("/s/{slug}")
-def consent(request: Request, slug: Slug, entry: Annotated[Entry, Form()]) -> Response:
+def consent(request: Request, db: Db, study: TheStudy, entry: Annotated[Entry, Form()]) -> Response:
     visitor = visitor_of(request)
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        participant = enrolment.returning(db, study, entry, _token(request), visitor)
-        participant = participant or enrolment.enrol(db, study, entry, visitor, address_of(request))
+    participant = enrolment.returning(db, study, entry, token_of(request), visitor)
+    participant = participant or enrolment.enrol(db, study, entry, visitor, address_of(request))
     return as_participant(request, study, participant)
 
 
 @router.get("/s/{slug}/play")
-def game(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        participant = enrolment.with_token(db, study, _token(request))
+def game(request: Request, db: Db, study: TheStudy) -> Response:
+    participant = enrolment.with_token(db, study, token_of(request))
     if participant is None:
-        return redirect(f"/s/{slug}")
+        return redirect(f"/s/{study.slug}")
     if not play.is_playing(study, participant):
-        return redirect(f"/s/{slug}/results")
+        return redirect(f"/s/{study.slug}/results")
     return page(request, "experiment/play.html", study=study, participant=participant)
 
 
 @router.get("/s/{slug}/results")
-def results(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        participant = enrolment.with_token(db, study, _token(request))
-        if participant is None:
-            return redirect(f"/s/{slug}")
-        curve = monitoring.own_curve(db, study, participant)
-        participant.saw_results |= bool(curve.marks)
+def results(request: Request, db: Db, study: TheStudy) -> Response:
+    participant = enrolment.with_token(db, study, token_of(request))
+    if participant is None:
+        return redirect(f"/s/{study.slug}")
+    curve = monitoring.own_curve(db, study, participant)
+    participant.saw_results |= bool(curve.marks)
     return page(
         request,
         "experiment/results.html",
@@ -125,35 +102,30 @@ def results(request: Request, slug: Slug) -> Response:
         participant=participant,
         curve=curve,
         playing=play.is_playing(study, participant),
-        way_back=enrolment.way_back(study, participant),
+        return_address=enrolment.return_address(study, participant),
     )
 
 
 @router.post("/s/{slug}/finish")
-def finish(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        play.finish(db, *play.locked_participant(db, slug, _token(request)))
+def finish(request: Request, db: Db, slug: Slug) -> Response:
+    play.finish(db, *play.locked_participant(db, slug, token_of(request)))
     return redirect(f"/s/{slug}/results")
 
 
 @router.get("/s/{slug}/leave")
-def leave_form(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        return page(request, "experiment/leave.html", study=studies.by_slug(db, slug))
+def leave_form(request: Request, study: TheStudy) -> Response:
+    return page(request, "experiment/leave.html", study=study)
 
 
 @router.post("/s/{slug}/leave")
-def leave(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        study, participant = play.locked_participant(db, slug, _token(request))
-        enrolment.delete_own(db, participant, visitor_of(request))
+def leave(request: Request, db: Db, slug: Slug) -> Response:
+    study, participant = play.locked_participant(db, slug, token_of(request))
+    enrolment.delete_own(db, participant, visitor_of(request))
     response = page(request, "experiment/leave.html", study=study, deleted=True)
     response.delete_cookie(PARTICIPANT_COOKIE, f"/s/{slug}")
     return response
 
 
 @router.get("/s/{slug}/credits")
-def photo_credits(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        return page(request, "experiment/credits.html", study=study, credits=credits(db, study))
+def photo_credits(request: Request, db: Db, study: TheStudy) -> Response:
+    return page(request, "experiment/credits.html", study=study, credits=credits(db, study))

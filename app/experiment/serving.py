@@ -6,8 +6,8 @@ from uuid import UUID
 
 from PIL import Image, ImageDraw, ImageFont
 
-from app.database import one_statement
-from app.errors import NotFound
+from app.ground.database import one_statement
+from app.ground.errors import NotFound
 from app.media import store
 from app.media.encoding import stimulus_jpeg
 

@@ -6,7 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from app.forensics.benchmark import (
+from app.forensics.fingerprints import spectrum_png
+from app.forensics.stats.benchmark import (
     FEW_SHOT,
     VERDICT,
     columns_of,
@@ -14,14 +15,13 @@ from app.forensics.benchmark import (
     results_of,
     was_fitted_on,
 )
-from app.forensics.calibration import Calibration
-from app.forensics.fingerprints import spectrum_png
-from app.forensics.metrics import Array
-from app.forensics.scored import CONDITIONS, ScoredSet
+from app.forensics.stats.calibration import Calibration
+from app.forensics.stats.metrics import Array
+from app.forensics.stats.scored import CONDITIONS, ScoredSet
+from app.ground.templating import templates
 from app.reports.files import data_url
 from app.reports.plots import COLOURS, plot_url
 from app.reports.table import NOTHING, Table
-from app.templating import templates
 
 MEASURES = {"auc": "AUC", "accuracy": "Accuracy"}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from app.forensics.metrics import Array
+from app.forensics.stats.metrics import Array
 from app.reports.heat import heat_png
 
 SHIPPED = Path(__file__).parent / "fingerprints.safetensors"

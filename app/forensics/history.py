@@ -8,9 +8,9 @@ from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager
 
-from app.errors import NotFound
-from app.forensics.calibration import Reading, Verdict, cells_of, csv_columns
-from app.forensics.models import Scan, ScannedPicture
+from app.forensics.stats.calibration import Reading, Verdict, cells_of, csv_columns
+from app.ground.errors import NotFound
+from app.tables.forensics import Scan, ScannedPicture
 
 PAGE_SIZE = 36
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from app.errors import Unreadable
+from app.ground.errors import Unreadable
 from app.media.photos import is_photo_name, photos_in
 
 LAYOUT = "real/<source>/… and fake/<source>/…"

@@ -7,10 +7,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from app.accounts.access import admin
-from app.database import transaction
 from app.forensics import history, service
-from app.forensics.calibration import VERDICTS, Question, name_of, rates_in_words
 from app.forensics.fingerprints import shipped_fingerprints, spectrum_png
+from app.forensics.stats.calibration import VERDICTS, Question, name_of, rates_in_words
+from app.ground.database import transaction
 from app.jobs import service as jobs
 from app.media import store
 from app.media.uploaded import files_in, form_with_files
@@ -18,6 +18,7 @@ from app.reports.files import data_url, report_file
 from app.studies import service as studies
 from app.web.isolation import Isolated
 from app.web.pages import SLUG, RowId, attachment, page, picture, redirect, text_in
+from app.web.transactions import Db
 
 HOME = "/admin/forensics"
 router = APIRouter(prefix=HOME, dependencies=[Depends(admin)])
@@ -27,23 +28,21 @@ _fitter = Isolated(1, 120, may_wait=5, failure="The calibration did not finish."
 
 
 @router.get("")
-def pictures(request: Request, search: Searched) -> Response:
-    with transaction() as db:
-        found = history.page_of(db, search)
-        return page(
-            request,
-            "forensics/pictures.html",
-            pictures=found[: history.PAGE_SIZE],
-            more=len(found) > history.PAGE_SIZE,
-            search=search,
-            verdicts=VERDICTS,
-        )
+def pictures(request: Request, db: Db, search: Searched) -> Response:
+    found = history.page_of(db, search)
+    return page(
+        request,
+        "forensics/pictures.html",
+        pictures=found[: history.PAGE_SIZE],
+        more=len(found) > history.PAGE_SIZE,
+        search=search,
+        verdicts=VERDICTS,
+    )
 
 
 @router.get("/history.csv")
-def export(search: Searched) -> Response:
-    with transaction() as db:
-        return attachment(history.as_csv(db, search), "detections.csv")
+def export(db: Db, search: Searched) -> Response:
+    return attachment(history.as_csv(db, search), "detections.csv")
 
 
 @router.post("/upload")
@@ -59,27 +58,24 @@ async def upload(request: Request) -> Response:
 
 
 @router.get("/pictures/{picture_id}")
-def one_picture(request: Request, picture_id: RowId) -> Response:
-    with transaction() as db:
-        found = history.one(db, picture_id)
-        assert found.scan.job is not None
-        progress = jobs.progress_of(db, found.scan.job)
-        return page(request, "forensics/picture.html", picture=found, progress=progress)
+def one_picture(request: Request, db: Db, picture_id: RowId) -> Response:
+    found = history.one(db, picture_id)
+    assert found.scan.job is not None
+    progress = jobs.progress_of(db, found.scan.job)
+    return page(request, "forensics/picture.html", picture=found, progress=progress)
 
 
 @router.get("/pictures/{picture_id}/{view}")
 def view_of_picture(
-    picture_id: RowId, view: Literal["preview", "generated_map", "erased_map", "spectrum"]
+    db: Db, picture_id: RowId, view: Literal["preview", "generated_map", "erased_map", "spectrum"]
 ) -> Response:
-    with transaction() as db:
-        key = getattr(history.one(db, picture_id), f"{view}_key")
+    key = getattr(history.one(db, picture_id), f"{view}_key")
     return picture(store.get(key), "image/png" if view == "spectrum" else "image/jpeg")
 
 
 @router.get("/sets")
-def labelled_sets(request: Request) -> Response:
-    with transaction() as db:
-        return page(request, "forensics/sets.html", scans=service.latest(db, "labelled"))
+def labelled_sets(request: Request, db: Db) -> Response:
+    return page(request, "forensics/sets.html", scans=service.latest(db, "labelled"))
 
 
 @router.post("/sets/upload")
@@ -95,34 +91,30 @@ async def upload_set(request: Request) -> Response:
 
 
 @router.get("/studies")
-def games(request: Request) -> Response:
-    with transaction() as db:
-        scans = {scan.study_id: scan for scan in service.latest(db, "study")}
-        return page(request, "forensics/studies.html", studies=studies.everything(db), scans=scans)
+def games(request: Request, db: Db) -> Response:
+    scans = {scan.study_id: scan for scan in service.latest(db, "study")}
+    return page(request, "forensics/studies.html", studies=studies.everything(db), scans=scans)
 
 
 @router.post("/studies")
-def play_study(study: Annotated[str, Form(pattern=SLUG)]) -> Response:
-    with transaction() as db:
-        scan = service.scan_study(db, studies.by_slug(db, study, lock=True))
+def play_study(db: Db, study: Annotated[str, Form(pattern=SLUG)]) -> Response:
+    scan = service.scan_study(db, studies.by_slug(db, study, lock=True))
     return redirect(f"{HOME}/scans/{scan.id}")
 
 
 @router.get("/scans/{scan_id}")
-def one_scan(request: Request, scan_id: RowId) -> Response:
-    with transaction() as db:
-        scan = service.by_id(db, scan_id)
-        standing = service.standing_of(db, scan)
+def one_scan(request: Request, db: Db, scan_id: RowId) -> Response:
+    scan = service.by_id(db, scan_id)
+    progress = service.progress_of(db, scan)
     if scan.purpose == "pictures":
         return redirect(f"{HOME}?scan={scan.id}")
     report = scan.report_key and store.get(scan.report_key).decode()
-    return page(request, "forensics/scan.html", scan=scan, standing=standing, report=report)
+    return page(request, "forensics/scan.html", scan=scan, progress=progress, report=report)
 
 
 @router.get("/scans/{scan_id}/results.{suffix}")
-def download(scan_id: RowId, suffix: Literal["html", "csv"]) -> Response:
-    with transaction() as db:
-        scan = service.by_id(db, scan_id)
+def download(db: Db, scan_id: RowId, suffix: Literal["html", "csv"]) -> Response:
+    scan = service.by_id(db, scan_id)
     if suffix == "csv":
         return attachment(store.get(scan.csv_key), f"scan-{scan.id}.csv")
     report = report_file(scan.title, store.get(scan.report_key).decode())
@@ -130,18 +122,16 @@ def download(scan_id: RowId, suffix: Literal["html", "csv"]) -> Response:
 
 
 @router.post("/scans/{scan_id}/resume")
-def resume(scan_id: RowId) -> Response:
-    with transaction() as db:
-        scan = service.by_id(db, scan_id, lock=True)
-        if scan.job and scan.job.state == "failed":
-            jobs.requeue(db, scan.job)
+def resume(db: Db, scan_id: RowId) -> Response:
+    scan = service.by_id(db, scan_id, lock=True)
+    if scan.job and scan.job.state == "failed":
+        jobs.requeue(db, scan.job)
     return redirect(f"{HOME}/scans/{scan_id}")
 
 
 @router.post("/scans/{scan_id}/delete")
-def delete(scan_id: RowId) -> Response:
-    with transaction() as db:
-        service.remove(db, scan := service.by_id(db, scan_id, lock=True))
+def delete(db: Db, scan_id: RowId) -> Response:
+    service.remove(db, scan := service.by_id(db, scan_id, lock=True))
     return redirect(HOME + {"pictures": "", "labelled": "/sets", "study": "/studies"}[scan.purpose])
 
 
@@ -152,10 +142,9 @@ async def calibrate(scan_id: RowId) -> Response:
 
 
 @router.get("/detectors")
-def detectors(request: Request) -> Response:
-    with transaction() as db:
-        calibrations, own = service.calibrations(db), service.own_calibrations(db)
-        known = shipped_fingerprints() | service.fingerprints_of(db)
+def detectors(request: Request, db: Db) -> Response:
+    calibrations, own = service.calibrations(db), service.own_calibrations(db)
+    known = shipped_fingerprints() | service.fingerprints_of(db)
     return page(
         request,
         "forensics/detectors.html",
@@ -170,7 +159,6 @@ def detectors(request: Request) -> Response:
 
 
 @router.post("/calibrations/{calibration_id}/undo")
-def undo(calibration_id: RowId) -> Response:
-    with transaction() as db:
-        service.undo_calibration(db, calibration_id)
+def undo(db: Db, calibration_id: RowId) -> Response:
+    service.undo_calibration(db, calibration_id)
     return redirect(f"{HOME}/detectors")

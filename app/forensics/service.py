@@ -8,18 +8,23 @@ import numpy as np
 from sqlalchemy import delete, exists, func, insert, literal, select, union
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, NotFound, TooLarge, Unreadable, UserError
-from app.experiment.models import Answer, Participant, Trial, enrolled_in
-from app.forensics.calibration import Calibration, Calibrations, Question, shipped_calibrations
 from app.forensics.labelled import example_named, examples_named
-from app.forensics.metrics import Array
-from app.forensics.models import Fingerprint, OwnCalibration, Purpose, Scan, ScannedPicture
-from app.forensics.scored import Record, ScoredSet
+from app.forensics.stats.calibration import (
+    Calibration,
+    Calibrations,
+    Question,
+    shipped_calibrations,
+)
+from app.forensics.stats.metrics import Array
+from app.forensics.stats.scored import Record, ScoredSet
+from app.ground.errors import Conflict, NotFound, TooLarge, Unreadable, UserError
 from app.jobs import service as jobs
 from app.media import store
 from app.media.photos import is_photo_name
 from app.media.uploaded import Uploaded
-from app.studies.models import Study
+from app.tables.experiment import Answer, Participant, Trial, enrolled_in
+from app.tables.forensics import Fingerprint, OwnCalibration, Purpose, Scan, ScannedPicture
+from app.tables.studies import Study
 
 PICTURE_KEYS = ("file_key", "preview_key", "generated_map_key", "erased_map_key", "spectrum_key")
 
@@ -103,17 +108,17 @@ def remove(db: Session, scan: Scan) -> None:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ScanProgress:
     total: int
     done: int
     failures: list[ScannedPicture]
 
 
-def standing_of(db: Session, scan: Scan) -> Standing:
+def progress_of(db: Session, scan: Scan) -> ScanProgress:
     counts = select(func.count(), func.count().filter(ScannedPicture.done))
     failed = select(ScannedPicture).filter_by(scan_id=scan.id).where(ScannedPicture.error != "")
     total, done = db.execute(counts.where(ScannedPicture.scan_id == scan.id)).one()
-    return Standing(total, done, list(db.scalars(failed.limit(20))))
+    return ScanProgress(total, done, list(db.scalars(failed.limit(20))))
 
 
 def scored_set(db: Session, scan: Scan) -> ScoredSet:

@@ -1,10 +1,10 @@
 """Work that the site hands to a child process, as it needs SciPy."""
 
-from app.database import transaction
-from app.errors import Conflict
 from app.forensics import service
-from app.forensics.fitting import calibrate
-from app.forensics.models import OwnCalibration
+from app.forensics.stats.fitting import calibrate
+from app.ground.database import transaction
+from app.ground.errors import Conflict
+from app.tables.forensics import OwnCalibration
 
 
 def calibrate_on(scan_id: int) -> None:

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from app.ground.templating import templates
 from app.reports.plots import COLOURS, plot_url
 from app.reports.table import Table
-from app.templating import templates
 
 PEOPLE, CHAMPION = "people", "localiser"
 TRIAL_COLUMNS = ("position", "kind", "picture", "picture_name", "other_picture", "shape", "correct")

@@ -5,13 +5,14 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from pydantic import BaseModel
+from sqlalchemy.orm import Session
 
 from app.accounts.access import admin
-from app.database import transaction
-from app.erase.service import owned
+from app.erase.service import all_owned, owned
 from app.gallery import service
 from app.media import store
 from app.web.pages import PageNumber, page, picture, redirect
+from app.web.transactions import Db
 from app.web.visitors import visitor_of
 
 router = APIRouter()
@@ -32,36 +33,31 @@ class Offered(BaseModel):
 
 
 @api_router.post("/photos/{photo_id}/share", status_code=201)
-def offer(request: Request, photo_id: UUID, terms: Offer) -> Offered:
+def offer(request: Request, db: Db, photo_id: UUID, terms: Offer) -> Offered:
     """Offer the latest result to the experiment. Nothing is public until an admin approves it."""
-    with transaction() as db:
-        upload = owned(db, visitor_of(request), photo_id, lock=True)
-        share = service.offer(db, upload, terms.may_show_original, terms.may_train)
+    upload = owned(db, visitor_of(request), photo_id, lock=True)
+    share = service.offer(db, upload, terms.may_show_original, terms.may_train)
     return Offered(id=share.id, state=share.state)
 
 
-@api_router.delete("/shares/{share_id}", status_code=204)
-def withdraw(request: Request, share_id: UUID) -> None:
-    """Withdraw an offer. Its pictures leave the gallery and every study."""
-    with transaction() as db:
-        service.withdraw(db, visitor_of(request), share_id)
-
-
 @router.post("/erase/{photo_id}/share")
-def offer_by_form(request: Request, photo_id: UUID, terms: Annotated[Offer, Form()]) -> Response:
-    offer(request, photo_id, terms)
+def offer_by_form(
+    request: Request, db: Db, photo_id: UUID, terms: Annotated[Offer, Form()]
+) -> Response:
+    upload = owned(db, visitor_of(request), photo_id, lock=True)
+    service.offer(db, upload, terms.may_show_original, terms.may_train)
     return redirect(f"/erase/{photo_id}#share")
 
 
-@router.post("/yours/{share_id}/withdraw")
-def withdraw_by_form(request: Request, share_id: UUID) -> Response:
-    withdraw(request, share_id)
-    return redirect("/yours")
+@router.get("/yours")
+def yours(request: Request, db: Db, deleted: bool = False) -> Response:
+    visitor = visitor_of(request)
+    photos, shares = all_owned(db, visitor), service.shares_by(db, visitor)
+    return page(request, "erase/yours.html", photos=photos, shares=shares, deleted=deleted)
 
 
-def _exhibits(request: Request, number: int, files: str) -> Response:
-    with transaction() as db:
-        found = service.exhibits(db, number)
+def _gallery_page(request: Request, db: Session, number: int, files: str) -> Response:
+    found = service.ranked_shares(db, number)
     shown, more = found[: service.PAGE_SIZE], len(found) > service.PAGE_SIZE
     return page(
         request, "gallery/gallery.html", exhibits=shown, number=number, more=more, files=files
@@ -69,41 +65,28 @@ def _exhibits(request: Request, number: int, files: str) -> Response:
 
 
 @router.get("/gallery")
-def gallery(request: Request, number: PageNumber = 1) -> Response:
-    return _exhibits(request, number, "/gallery")
+def gallery(request: Request, db: Db, number: PageNumber = 1) -> Response:
+    return _gallery_page(request, db, number, "/gallery")
 
 
 @router.get("/gallery/{share_id}/{side}.jpg")
-def share_picture(request: Request, share_id: UUID, side: Side) -> Response:
-    with transaction() as db:
-        key = service.picture_key(db, share_id, side == "before", visitor_of(request))
+def share_picture(request: Request, db: Db, share_id: UUID, side: Side) -> Response:
+    key = service.picture_key(db, share_id, side == "before", visitor_of(request))
     return picture(store.get(key))
 
 
 @admin_router.get("/gallery")
-def gallery_for_admins(request: Request, number: PageNumber = 1) -> Response:
-    return _exhibits(request, number, "/admin/moderation")
+def gallery_for_admins(request: Request, db: Db, number: PageNumber = 1) -> Response:
+    return _gallery_page(request, db, number, "/admin/moderation")
 
 
 @admin_router.get("/moderation")
-def moderation(request: Request) -> Response:
-    with transaction() as db:
-        share, waiting = service.pending(db)
+def moderation(request: Request, db: Db) -> Response:
+    share, waiting = service.pending(db)
     return page(request, "gallery/moderation.html", share=share, waiting=waiting)
 
 
-@admin_router.post("/moderation/{share_id}")
-def review(
-    share_id: UUID,
-    verdict: Annotated[Literal["1", "2", "3", "4", "5", "reject", "take down"], Form()],
-) -> Response:
-    with transaction() as db:
-        service.review(db, share_id, int(verdict) if verdict.isdigit() else None)
-    return redirect("/admin/gallery" if verdict == "take down" else "/admin/moderation")
-
-
 @admin_router.get("/moderation/{share_id}/{side}.jpg")
-def picture_to_review(share_id: UUID, side: Side) -> Response:
-    with transaction() as db:
-        key = service.picture_key(db, share_id, side == "before", None)
+def picture_to_review(db: Db, share_id: UUID, side: Side) -> Response:
+    key = service.picture_key(db, share_id, side == "before", None)
     return picture(store.get(key))

@@ -1,4 +1,4 @@
-"""Offering, reviewing and withdrawing shares, and what the public may see of them."""
+"""Offering shares, and what the public may see of them."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -6,17 +6,13 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
-from app.erase.models import Upload
-from app.errors import Conflict, Forbidden, NotFound
-from app.gallery.models import Share
-from app.lab import service as lab
-from app.media import store
-from app.stimuli import service as stimuli
-from app.stimuli.models import Stimulus
-from app.studies.models import Study
+from app.ground.errors import Conflict, Forbidden
+from app.tables.erase import Upload
+from app.tables.gallery import Share
+from app.tables.stimuli import Stimulus
+from app.tables.studies import Study
 
 PAGE_SIZE = 24
-STANDING = ("pending", "approved")
 
 
 def offer(db: Session, upload: Upload, may_show_original: bool, may_train: bool) -> Share:
@@ -24,7 +20,7 @@ def offer(db: Session, upload: Upload, may_show_original: bool, may_train: bool)
         raise Forbidden("Only a photo that you uploaded yourself can be shared.")
     if not upload.steps:
         raise Conflict("Erase something first.")
-    if share_of(db, upload):
+    if upload.share:
         raise Conflict(
             "You have offered this photo already. Withdraw that offer to make a new one."
         )
@@ -50,56 +46,16 @@ def offer(db: Session, upload: Upload, may_show_original: bool, may_train: bool)
     return share
 
 
-def share_of(db: Session, upload: Upload) -> Share | None:
-    return db.scalar(select(Share).filter_by(upload_id=upload.id).where(Share.state.in_(STANDING)))
-
-
 def shares_by(db: Session, visitor: str) -> list[Share]:
     return list(
         db.scalars(select(Share).filter_by(visitor=visitor).order_by(Share.created_at.desc()))
     )
 
 
-def withdraw(db: Session, visitor: str, share_id: UUID) -> None:
-    share = db.scalar(select(Share).filter_by(id=share_id, visitor=visitor).with_for_update())
-    if share is None:
-        raise NotFound("You have no such offer.")
-    _end(db, share, "withdrawn")
-    share.visitor = None
-
-
-def withdraw_all_of(db: Session, upload: Upload) -> None:
-    if (share := share_of(db, upload)) and share.visitor:
-        withdraw(db, share.visitor, share.id)
-
-
-def _end(db: Session, share: Share, state: str) -> None:
-    stimuli.forget_share(db, share.id)
-    lab.forget_share(db, share.id)
-    store.release(
-        db, share.original_key, share.erased_key, share.mask_key, share.before_key, share.after_key
-    )
-    share.original_key = share.erased_key = share.mask_key = None
-    share.before_key = share.after_key = None
-    share.state = state
-
-
 def pending(db: Session) -> tuple[Share | None, int]:
     waiting = select(Share).filter_by(state="pending")
     count = db.scalar(waiting.with_only_columns(func.count(Share.id)))
     return db.scalar(waiting.order_by(Share.created_at).limit(1)), count or 0
-
-
-def review(db: Session, share_id: UUID, rating: int | None) -> None:
-    """A rating approves. None rejects, which also takes down a share that was approved."""
-    share = db.get(Share, share_id, with_for_update=True)
-    if share is None or share.state not in STANDING:
-        raise Conflict("This offer has been withdrawn or rejected in the meantime.")
-    share.reviewed_at = func.now()
-    if rating is None:
-        _end(db, share, "rejected")
-    else:
-        share.state, share.rating = "approved", rating
 
 
 def _is_public() -> ColumnElement[bool]:
@@ -115,13 +71,13 @@ def _is_public() -> ColumnElement[bool]:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class RankedShare:
     share: Share
     guesses: int
     fooled: int
 
 
-def exhibits(db: Session, page: int) -> list[Exhibit]:
+def ranked_shares(db: Session, page: int) -> list[RankedShare]:
     """Ranked by the share of guesses fooled, as if each had ten more that fooled one in five."""
     scores = (
         select(
@@ -141,7 +97,7 @@ def exhibits(db: Session, page: int) -> list[Exhibit]:
         .order_by(guesses == 0, ((fooled + 2.0) / (guesses + 10)).desc(), Share.created_at.desc())
     )
     rows = db.execute(ranked.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1))
-    return [Exhibit(*row) for row in rows]
+    return [RankedShare(*row) for row in rows]
 
 
 def picture_key(db: Session, share_id: UUID, original: bool, visitor: str | None) -> str | None:

@@ -6,10 +6,10 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, func, or_, select
 from sqlalchemy.orm import Session
 
-from app.database import references_to
-from app.errors import Conflict
+from app.ground.errors import Conflict
 from app.jobs import service
-from app.jobs.models import LANES, Job
+from app.tables.base import references_to
+from app.tables.jobs import LANES, Job
 
 # No row points at these. Any other job is wanted only while one does.
 STANDALONE = ("check_pools", "demo")

@@ -13,10 +13,10 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
-from app.database import after_commit
-from app.errors import Unavailable
-from app.jobs.models import LANES, Job, Lane, WorkerReport
-from app.settings import settings
+from app.ground.database import after_commit
+from app.ground.errors import Unavailable
+from app.ground.settings import settings
+from app.tables.jobs import LANES, Job, Lane, WorkerReport
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from app.templating import templates
+from app.ground.templating import templates
 
 WIDTH, HEIGHT, MARGIN, THUMBNAIL = 640, 440, 24, 112
 

@@ -7,14 +7,15 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from app.accounts.access import researcher
-from app.database import transaction
-from app.errors import NotFound
+from app.ground.database import transaction
+from app.ground.errors import NotFound
 from app.jobs import service as jobs
 from app.lab import limits, service
 from app.media.uploaded import files_in, form_with_files
 from app.reports.files import report_file
 from app.studies import service as studies
 from app.web.pages import SLUG, RowId, Text, attachment, page, redirect, text_in
+from app.web.transactions import Db
 
 HOME = "/research/lab"
 router = APIRouter(prefix=HOME, dependencies=[Depends(researcher)])
@@ -23,9 +24,8 @@ SETS = ("first", "second")
 
 
 @router.get("")
-def runs(request: Request) -> Response:
-    with transaction() as db:
-        found = {"runs": service.latest(db), "studies": studies.everything(db)}
+def runs(request: Request, db: Db) -> Response:
+    found = {"runs": service.latest(db), "studies": studies.everything(db)}
     limit = {"fewest": limits.FEWEST, "most": limits.MOST}
     return page(request, "lab/runs.html", encoders=limits.ENCODERS, **found, **limit)
 
@@ -43,50 +43,48 @@ async def upload(request: Request) -> Response:
 
 
 @router.post("/study")
-def compare_pools(study: Annotated[str, Form(pattern=SLUG)], encoder: Text = "") -> Response:
-    with transaction() as db:
-        run = service.from_study(db, studies.by_slug(db, study), encoder)
+def compare_pools(
+    db: Db, study: Annotated[str, Form(pattern=SLUG)], encoder: Text = ""
+) -> Response:
+    run = service.from_study(db, studies.by_slug(db, study), encoder)
     return redirect(f"{HOME}/{run.id}")
 
 
 @router.get("/{run_id}")
-def report(request: Request, run_id: RowId) -> Response:
-    with transaction() as db:
-        run = service.by_id(db, run_id)
-        assert run.job is not None
-        placements = service.placements(db, run)
-        # While the page only asks how far the work is, the report itself stays at home.
-        whole = run.plot_key and "x-part" not in request.headers
-        return page(
-            request,
-            "lab/run.html",
-            run=run,
-            progress=jobs.progress_of(db, run.job),
-            plot=whole and service.plot_html(db, run),
-            sections=[section["html"] for section in run.sections],
-            tables=[section["name"] for section in run.sections],
-            placements=placements,
-            placing=any(one.job and not one.job.finished_at for one in placements),
-            version=len(run.sections) + sum(bool(one.point) for one in placements),
-        )
+def report(request: Request, db: Db, run_id: RowId) -> Response:
+    run = service.by_id(db, run_id)
+    assert run.job is not None
+    placements = service.placements(db, run)
+    # While the page only asks how far the work is, the report itself stays at home.
+    whole = run.plot_key and "x-part" not in request.headers
+    return page(
+        request,
+        "lab/run.html",
+        run=run,
+        progress=jobs.progress_of(db, run.job),
+        plot=whole and service.plot_html(db, run),
+        sections=[section["html"] for section in run.sections],
+        tables=[section["name"] for section in run.sections],
+        placements=placements,
+        placing=any(one.job and not one.job.finished_at for one in placements),
+        version=len(run.sections) + sum(bool(one.point) for one in placements),
+    )
 
 
 @router.get("/{run_id}/report.html")
-def download(run_id: RowId) -> Response:
-    with transaction() as db:
-        run = service.by_id(db, run_id)
-        body = service.plot_html(db, run) + "".join(section["html"] for section in run.sections)
+def download(db: Db, run_id: RowId) -> Response:
+    run = service.by_id(db, run_id)
+    body = service.plot_html(db, run) + "".join(section["html"] for section in run.sections)
     return attachment(report_file(run.title, body), f"lab-{run.id}.html")
 
 
 @router.get("/{run_id}/{name}.csv")
 def table(
-    run_id: RowId, name: Literal["separation", "robustness", "explanation", "inversion"]
+    db: Db, run_id: RowId, name: Literal["separation", "robustness", "explanation", "inversion"]
 ) -> Response:
-    with transaction() as db:
-        for section in service.by_id(db, run_id).sections:
-            if section["name"] == name:
-                return attachment(section["csv"], f"lab-{run_id}-{name}.csv")
+    for section in service.by_id(db, run_id).sections:
+        if section["name"] == name:
+            return attachment(section["csv"], f"lab-{run_id}-{name}.csv")
     raise NotFound("This report has no such table yet.")
 
 
@@ -102,7 +100,6 @@ async def place(request: Request, run_id: RowId) -> Response:
 
 
 @router.post("/{run_id}/delete")
-def delete(run_id: RowId) -> Response:
-    with transaction() as db:
-        service.remove(db, service.by_id(db, run_id, lock=True))
+def delete(db: Db, run_id: RowId) -> Response:
+    service.remove(db, service.by_id(db, run_id, lock=True))
     return redirect(HOME)

@@ -6,17 +6,17 @@ from uuid import UUID
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
-from app.errors import Conflict, NotFound, UserError
+from app.ground.errors import Conflict, NotFound, UserError
 from app.jobs import service as jobs
 from app.lab.limits import ENCODERS, FEWEST, sampled
-from app.lab.models import LabPicture, LabRun
 from app.lab.plot import Plot, Point
 from app.media import store
 from app.media.photos import is_photo_name
 from app.media.uploaded import Uploaded
-from app.stimuli.models import Stimulus
 from app.stimuli.service import least_cropped
-from app.studies.models import Study
+from app.tables.lab import LabPicture, LabRun
+from app.tables.stimuli import Stimulus
+from app.tables.studies import Study
 
 MOST_PLACED = 30
 

@@ -14,7 +14,7 @@ import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from app.errors import TooLarge, Unreadable
+from app.ground.errors import TooLarge, Unreadable
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]

@@ -30,10 +30,11 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from app.database import after_commit, references_to, transaction
-from app.errors import NotFound, Unavailable
-from app.media.models import Media
-from app.settings import settings
+from app.ground.database import after_commit, transaction
+from app.ground.errors import NotFound, Unavailable
+from app.ground.settings import settings
+from app.tables.base import references_to
+from app.tables.media import Media
 
 log = logging.getLogger(__name__)
 

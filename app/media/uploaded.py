@@ -11,7 +11,7 @@ from typing import IO
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 
-from app.errors import TooLarge, Unreadable
+from app.ground.errors import TooLarge, Unreadable
 from app.media.photos import MAX_BYTES
 
 MAX_UPLOAD_BYTES = 2_000_000_000

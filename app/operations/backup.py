@@ -19,13 +19,13 @@ import psycopg
 from psycopg import sql
 from sqlalchemy import Connection, Integer, MetaData, Table, exists, func, select, text
 
-from app import schema
-from app.accounts.models import User
-from app.database import engine
-from app.erase.models import Upload
-from app.errors import Conflict, NotFound, Unreadable
+from app.ground.database import engine
+from app.ground.errors import Conflict, NotFound, Unreadable
 from app.media import store
-from app.studies.models import DEMO_SLUG, Study
+from app.servers import schema
+from app.tables.accounts import User
+from app.tables.erase import Upload
+from app.tables.studies import DEMO_SLUG, Study
 
 FORMAT = 1
 MANIFEST = "manifest.json"

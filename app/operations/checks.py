@@ -8,13 +8,13 @@ from redis import RedisError
 from sqlalchemy import exists, select
 from sqlalchemy.exc import DBAPIError
 
-from app import schema
-from app.accounts.models import User
-from app.database import transaction
-from app.errors import Unavailable
+from app.ground.database import transaction
+from app.ground.errors import Unavailable
+from app.ground.settings import settings
 from app.jobs import service as jobs
 from app.media import store
-from app.settings import settings
+from app.servers import schema
+from app.tables.accounts import User
 
 LOW_DISK_BYTES = 2_000_000_000
 

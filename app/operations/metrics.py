@@ -6,7 +6,7 @@ from prometheus_client import REGISTRY, CollectorRegistry, Histogram, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from app.database import transaction
+from app.ground.database import transaction
 from app.jobs import overview
 from app.jobs.service import live_workers
 

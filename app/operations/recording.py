@@ -7,9 +7,9 @@ from sqlalchemy.exc import OperationalError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.database import transaction
+from app.ground.database import transaction
 from app.operations.metrics import REQUESTS
-from app.operations.models import Action
+from app.tables.operations import Action
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import func, select
 
 from app.accounts.access import admin, token_holder
-from app.database import transaction
 from app.jobs import overview
 from app.jobs.service import live_workers
 from app.operations import checks, metrics
-from app.operations.models import Action
+from app.tables.operations import Action
 from app.web.pages import PageNumber, RowId, page, redirect
+from app.web.transactions import Db
 
 router = APIRouter()
 admin_router = APIRouter(prefix="/admin/system", dependencies=[Depends(admin)])
@@ -40,31 +40,28 @@ def prometheus(_: Annotated[object, Depends(token_holder)]) -> Response:
 
 
 @admin_router.get("")
-def system(request: Request) -> Response:
+def system(request: Request, db: Db) -> Response:
     found = checks.findings(*checks.ESSENTIAL, "queue", "workers", "disk")
-    with transaction() as db:
-        return page(
-            request,
-            "operations/system.html",
-            findings=found,
-            workers=live_workers(db),
-            lanes=overview.lanes(db),
-            failures=overview.latest_failures(db),
-            database_bytes=db.scalar(select(func.pg_database_size(func.current_database()))),
-        )
+    return page(
+        request,
+        "operations/system.html",
+        findings=found,
+        workers=live_workers(db),
+        lanes=overview.lanes(db),
+        failures=overview.latest_failures(db),
+        database_bytes=db.scalar(select(func.pg_database_size(func.current_database()))),
+    )
 
 
 @admin_router.post("/jobs/{job_id}/retry")
-def retry(job_id: RowId) -> Response:
-    with transaction() as db:
-        overview.retry(db, job_id)
+def retry(db: Db, job_id: RowId) -> Response:
+    overview.retry(db, job_id)
     return redirect("/admin/system")
 
 
 @admin_router.get("/actions")
-def actions(request: Request, number: PageNumber = 1) -> Response:
+def actions(request: Request, db: Db, number: PageNumber = 1) -> Response:
     latest = select(Action).order_by(Action.id.desc()).offset((number - 1) * ACTIONS_A_PAGE)
-    with transaction() as db:
-        found = db.scalars(latest.limit(ACTIONS_A_PAGE + 1)).all()
+    found = db.scalars(latest.limit(ACTIONS_A_PAGE + 1)).all()
     shown, more = found[:ACTIONS_A_PAGE], len(found) > ACTIONS_A_PAGE
     return page(request, "operations/actions.html", actions=shown, number=number, more=more)

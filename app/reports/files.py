@@ -2,8 +2,8 @@
 
 import base64
 
-from app.paths import STATIC
-from app.templating import templates
+from app.ground.paths import STATIC
+from app.ground.templating import templates
 
 
 def data_url(content: bytes, media_type: str = "image/jpeg") -> str:

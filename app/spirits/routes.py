@@ -6,16 +6,17 @@ import numpy as np
 from fastapi import APIRouter, Depends, Request, Response
 
 from app.accounts.access import researcher
-from app.database import transaction
-from app.erase import api, intake, service
-from app.errors import UserError
+from app.erase import intake, service
+from app.ground.errors import UserError
 from app.jobs import service as jobs
 from app.reports.files import data_url
 from app.reports.heat import heat_png
-from app.spirits.models import SpiritMap
 from app.studies import service as studies
+from app.studies.access import TheStudy
+from app.tables.spirits import SpiritMap
 from app.web.pages import Slug, page, redirect
-from app.web.visitors import visitor_of
+from app.web.transactions import Db
+from app.web.visitors import asker_of, visitor_of
 
 router = APIRouter()
 research_router = APIRouter(
@@ -38,24 +39,21 @@ async def send_photo(request: Request) -> Response:
 
 
 @router.get("/spirits/{photo_id}")
-def spirit(request: Request, photo_id: UUID) -> Response:
-    with transaction() as db:
-        state = service.state_of(db, service.owned(db, visitor_of(request), photo_id))
+def spirit(request: Request, db: Db, photo_id: UUID) -> Response:
+    state = service.state_of(db, service.owned(db, visitor_of(request), photo_id))
     return page(request, "spirits/photo.html", photo=state)
 
 
 @router.post("/spirits/{photo_id}")
-def summon(request: Request, photo_id: UUID) -> Response:
-    api.summon(request, photo_id)
+def summon(request: Request, db: Db, photo_id: UUID) -> Response:
+    service.request_spirit(db, asker_of(request), photo_id)
     return redirect(f"/spirits/{photo_id}")
 
 
 @research_router.get("")
-def spirit_map(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        found = db.get(SpiritMap, study.id)
-        progress = found and jobs.progress_of(db, found.job)
+def spirit_map(request: Request, db: Db, study: TheStudy) -> Response:
+    found = db.get(SpiritMap, study.id)
+    progress = found and jobs.progress_of(db, found.job)
     classes = [
         one | {"maps": [_drawn(np.array(grid)) for grid in one["places"]]}
         for one in (found and found.classes) or ()
@@ -68,10 +66,9 @@ def _drawn(shares: np.ndarray) -> tuple[str, float]:
 
 
 @research_router.post("")
-def draw_map(slug: Slug) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug, lock=True)
-        if not jobs.is_pending(db, "map_spirits", study_id=study.id):
-            job = jobs.submit(db, "map_spirits", "background", study_id=study.id)
-            db.merge(SpiritMap(study_id=study.id, job_id=job.id, classes=None))
+def draw_map(db: Db, slug: Slug) -> Response:
+    study = studies.by_slug(db, slug, lock=True)
+    if not jobs.is_pending(db, "map_spirits", study_id=study.id):
+        job = jobs.submit(db, "map_spirits", "background", study_id=study.id)
+        db.merge(SpiritMap(study_id=study.id, job_id=job.id, classes=None))
     return redirect(f"/research/studies/{slug}/spirits")

@@ -8,11 +8,11 @@ from itertools import islice
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, NotFound, UserError
-from app.gallery.models import Share
+from app.ground.errors import Conflict, NotFound, UserError
 from app.jobs import service as jobs
-from app.stimuli.models import Build, BuildItem, Stimulus
-from app.studies.models import Study
+from app.tables.gallery import Share
+from app.tables.stimuli import Build, BuildItem, Stimulus
+from app.tables.studies import Study
 
 
 def create(db: Session, study: Study, source: str, object_class: str | None = None) -> Build:

@@ -8,12 +8,12 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from app.errors import TooLarge, Unreadable
+from app.ground.errors import TooLarge, Unreadable
+from app.ground.spreadsheets import read_rows
 from app.media import store
 from app.media.photos import is_photo_name
 from app.media.uploaded import Uploaded
-from app.spreadsheets import read_rows
-from app.stimuli.models import BuildItem, Step
+from app.tables.stimuli import BuildItem, Step
 
 CONTROL_RATING = 9
 

@@ -1,7 +1,7 @@
 """The checks on a study's pools, in plain words."""
 
-from app.stimuli.models import Build
-from app.studies.models import Study
+from app.tables.stimuli import Build
+from app.tables.studies import Study
 
 WORTH_A_WARNING = 0.15
 

@@ -7,17 +7,19 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from app.accounts.access import admin, researcher
-from app.database import transaction
-from app.errors import NotFound
+from app.ground.database import transaction
+from app.ground.errors import NotFound
+from app.ground.objects import GROUPS, class_named
+from app.ground.settings import settings
 from app.jobs import service as jobs
 from app.media import store
 from app.media.uploaded import MAX_LOOSE_FILES, files_in, form_with_files
-from app.objects import GROUPS, class_named
-from app.settings import settings
-from app.stimuli import builds, intake, readings, service
-from app.stimuli.models import Kind
+from app.stimuli import builds, intake, readiness, readings, service
 from app.studies import service as studies
+from app.studies.access import TheStudy
+from app.tables.stimuli import Kind
 from app.web.pages import PageNumber, RowId, Slug, Text, page, picture, redirect
+from app.web.transactions import Db
 
 router = APIRouter(prefix="/research/studies/{slug}/pools", dependencies=[Depends(researcher)])
 
@@ -30,26 +32,24 @@ def _back(slug: str) -> Response:
 
 
 @router.get("")
-def pools(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        return page(
-            request,
-            "research/pools.html",
-            study=study,
-            sizes=service.pool_sizes(db, study),
-            warning=studies.repeat_warning(db, study),
-            reports=builds.reports(db, study),
-            history=service.history(db, study),
-            shares=len(builds.approved_shares(db, study)),
-            groups=GROUPS,
-            reading=readings.pool_check_reading(study),
-            pools_differ=readings.pools_differ(study),
-            imbalances=readings.imbalances,
-            checking=jobs.is_pending(db, "check_pools", study_id=study.id),
-            has_coco=settings().coco_dir is not None,
-            max_files=MAX_LOOSE_FILES,
-        )
+def pools(request: Request, db: Db, study: TheStudy) -> Response:
+    return page(
+        request,
+        "research/pools.html",
+        study=study,
+        sizes=service.pool_sizes(db, study),
+        warning=readiness.repeat_warning(db, study),
+        reports=builds.reports(db, study),
+        history=service.history(db, study),
+        shares=len(builds.approved_shares(db, study)),
+        groups=GROUPS,
+        reading=readings.pool_check_reading(study),
+        pools_differ=readings.pools_differ(study),
+        imbalances=readings.imbalances,
+        checking=jobs.is_pending(db, "check_pools", study_id=study.id),
+        has_coco=settings().coco_dir is not None,
+        max_files=MAX_LOOSE_FILES,
+    )
 
 
 @router.post("/upload")
@@ -74,52 +74,50 @@ def _start_from_upload(slug: str, form: FormData) -> None:
 
 
 @router.post("/shares")
-def add_shares(slug: Slug, worst_rating: Annotated[int, Form(ge=1, le=5)] = 5) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        build = builds.create(db, study, "Approved shares")
-        items = builds.approved_shares(db, study, worst_rating)
-        builds.add_items(db, build, items, "There are no new approved shares with such a rating.")
-        builds.queue(db, build)
-    return _back(slug)
+def add_shares(
+    db: Db, study: TheStudy, worst_rating: Annotated[int, Form(ge=1, le=5)] = 5
+) -> Response:
+    build = builds.create(db, study, "Approved shares")
+    items = builds.approved_shares(db, study, worst_rating)
+    builds.add_items(db, build, items, "There are no new approved shares with such a rating.")
+    builds.queue(db, build)
+    return _back(study.slug)
 
 
 @router.post("/coco")
 def add_coco(
-    slug: Slug,
+    db: Db,
+    study: TheStudy,
     count: Annotated[int, Form(ge=2, le=5000)],
     use: Annotated[Literal["split", "real"], Form()],
     object: Text = "",
 ) -> Response:
-    with transaction() as db:
-        object_class = class_named(object) if object else None
-        build = builds.create(db, studies.by_slug(db, slug), "COCO val2017", object_class)
-        step = "real" if use == "real" else "survey"
-        build.job = jobs.submit(
-            db, "list_coco", "background", build_id=build.id, count=count, step=step
-        )
-    return _back(slug)
+    object_class = class_named(object) if object else None
+    build = builds.create(db, study, "COCO val2017", object_class)
+    step = "real" if use == "real" else "survey"
+    build.job = jobs.submit(
+        db, "list_coco", "background", build_id=build.id, count=count, step=step
+    )
+    return _back(study.slug)
 
 
 @router.post("/builds/{build_id}/resume")
-def resume(slug: Slug, build_id: RowId) -> Response:
-    with transaction() as db:
-        builds.resume(db, studies.by_slug(db, slug), build_id)
-    return _back(slug)
+def resume(db: Db, study: TheStudy, build_id: RowId) -> Response:
+    builds.resume(db, study, build_id)
+    return _back(study.slug)
 
 
 @router.post("/check")
-def check(slug: Slug) -> Response:
-    with transaction() as db:
-        jobs.submit(db, "check_pools", "background", study_id=studies.by_slug(db, slug).id)
-    return _back(slug)
+def check(db: Db, study: TheStudy) -> Response:
+    jobs.submit(db, "check_pools", "background", study_id=study.id)
+    return _back(study.slug)
 
 
 @router.get("/{kind}")
-def pictures(request: Request, slug: Slug, kind: Kind, number: PageNumber = 1) -> Response:
-    with transaction() as db:
-        study = studies.by_slug(db, slug)
-        found = service.listing(db, study, kind, number)
+def pictures(
+    request: Request, db: Db, study: TheStudy, kind: Kind, number: PageNumber = 1
+) -> Response:
+    found = service.listing(db, study, kind, number)
     shown, more = found[: service.PAGE_SIZE], len(found) > service.PAGE_SIZE
     return page(
         request,
@@ -134,11 +132,10 @@ def pictures(request: Request, slug: Slug, kind: Kind, number: PageNumber = 1) -
 
 @router.get("/pictures/{stimulus_id}/{version}.jpg")
 def stimulus_picture(
-    slug: Slug, stimulus_id: RowId, version: Literal["shown", "original"]
+    db: Db, study: TheStudy, stimulus_id: RowId, version: Literal["shown", "original"]
 ) -> Response:
-    with transaction() as db:
-        stimulus = service.one(db, studies.by_slug(db, slug), stimulus_id)
-        rendition = service.least_cropped(stimulus)
+    stimulus = service.one(db, study, stimulus_id)
+    rendition = service.least_cropped(stimulus)
     if version == "original" and not stimulus.may_show_original:
         raise NotFound("Its owner did not agree to the original being shown.")
     return picture(
@@ -148,20 +145,26 @@ def stimulus_picture(
 
 @router.post("/pictures/{stimulus_id}/rate")
 def rate(
-    slug: Slug, stimulus_id: RowId, rating: Annotated[int, Form(ge=1, le=5)], number: PageNumber = 1
+    db: Db,
+    study: TheStudy,
+    stimulus_id: RowId,
+    rating: Annotated[int, Form(ge=1, le=5)],
+    number: PageNumber = 1,
 ) -> Response:
-    with transaction() as db:
-        service.one(db, studies.by_slug(db, slug), stimulus_id).rating = rating
-    return redirect(f"/research/studies/{slug}/pools/erased?page={number}#picture-{stimulus_id}")
+    service.one(db, study, stimulus_id).rating = rating
+    return redirect(
+        f"/research/studies/{study.slug}/pools/erased?page={number}#picture-{stimulus_id}"
+    )
 
 
 @router.post("/pictures/{stimulus_id}/retire")
-def retire(request: Request, slug: Slug, stimulus_id: RowId, number: PageNumber = 1) -> Response:
-    with transaction() as db:
-        stimulus = service.one(db, studies.by_slug(db, slug), stimulus_id)
-        if stimulus.share_id:  # retiring a share publishes it in the gallery
-            admin(request.state.user)
-        service.retire(db, stimulus)
+def retire(
+    request: Request, db: Db, study: TheStudy, stimulus_id: RowId, number: PageNumber = 1
+) -> Response:
+    stimulus = service.one(db, study, stimulus_id)
+    if stimulus.share_id:  # retiring a share publishes it in the gallery
+        admin(request.state.user)
+    service.retire(db, stimulus)
     return redirect(
-        f"/research/studies/{slug}/pools/{stimulus.kind}?page={number}#picture-{stimulus_id}"
+        f"/research/studies/{study.slug}/pools/{stimulus.kind}?page={number}#picture-{stimulus_id}"
     )

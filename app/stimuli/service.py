@@ -8,12 +8,12 @@ from sqlalchemy import ColumnElement, cast, exists, func, select, update
 from sqlalchemy.dialects.postgresql import BIT
 from sqlalchemy.orm import Session
 
-from app.errors import Conflict, NotFound
-from app.experiment.models import Answer, Participant, Trial, enrolled_in
+from app.ground.errors import Conflict, NotFound
+from app.ground.shapes import shape_for_pair
 from app.media import store
-from app.stimuli.models import Build, Rendition, Stimulus
-from app.stimuli.shapes import shape_for_pair
-from app.studies.models import Study
+from app.tables.experiment import Answer, Participant, Trial, enrolled_in
+from app.tables.stimuli import Build, Rendition, Stimulus
+from app.tables.studies import Study
 
 # Copies of one photo, resized or saved again, differ in at most this many of the 63 bits.
 SAME_PHOTO_BITS = 8
@@ -39,10 +39,10 @@ def has_pictures_or_builds(db: Session, study: Study) -> bool:
 
 
 def refuse_duplicate(
-    db: Session, study_id: int, fingerprint: int, erased_class: str | None = None
+    db: Session, study_id: int, perceptual_hash: int, erased_class: str | None = None
 ) -> None:
     """One photo may give several erasures of different classes, and may be in no other pool."""
-    apart = func.bit_count(cast(Stimulus.fingerprint.bitwise_xor(fingerprint), BIT(64)))
+    apart = func.bit_count(cast(Stimulus.perceptual_hash.bitwise_xor(perceptual_hash), BIT(64)))
     twins = select(Stimulus).where(Stimulus.study_id == study_id, apart <= SAME_PHOTO_BITS)
     for twin in db.scalars(twins):
         if not (erased_class and twin.kind == "erased" and twin.object_class != erased_class):
@@ -52,9 +52,9 @@ def refuse_duplicate(
 def add(db: Session, stimulus: Stimulus) -> None:
     # The update locks the study, so two builds cannot both add the same photo.
     _note_change(db, stimulus.study_id)
-    assert stimulus.fingerprint is not None
+    assert stimulus.perceptual_hash is not None
     erased_class = stimulus.object_class if stimulus.kind == "erased" else None
-    refuse_duplicate(db, stimulus.study_id, stimulus.fingerprint, erased_class)
+    refuse_duplicate(db, stimulus.study_id, stimulus.perceptual_hash, erased_class)
     if stimulus.kind == "erased":
         _refuse_new_models(db, stimulus)
     db.add(stimulus)
@@ -112,7 +112,7 @@ def forget_share(db: Session, share_id: UUID) -> None:
         retire(db, stimulus)
         keys = [key for one in stimulus.renditions for key in (one.picture_key, one.original_key)]
         stimulus.renditions.clear()
-        stimulus.owner = stimulus.fingerprint = None
+        stimulus.owner = stimulus.perceptual_hash = None
         store.release(db, *keys)
 
 

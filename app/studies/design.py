@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from app.studies.models import Arm
+from app.tables.studies import Arm
 
 CONSENT = """\
 You will see pairs of photos and guess which one had something removed by AI.

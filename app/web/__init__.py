@@ -1,1 +1,1 @@
-"""What every page shares: the application, its guards, and rendering."""
+"""What every page shares: guards, rendering, and how a feature declares its needs."""

@@ -1,20 +1,19 @@
 """What every request passes through: a check of its origin and size, and safe headers."""
 
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request, Response
+from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Forbidden, TooLarge, UserError
-from app.media.photos import MAX_BYTES
-from app.media.uploaded import MAX_UPLOAD_BYTES
-from app.settings import settings
+from app.ground.errors import Forbidden, TooLarge, UserError
+from app.ground.settings import settings
+from app.web.feature import Feature
 from app.web.pages import error_response
 from app.web.visitors import VISITOR_COOKIE, YEAR, set_cookie
 
 FORM_BYTES = 1_000_000
-# Monitors call a process by its own address, not by the site's name.
-PROBES = ("/healthz", "/readyz", "/metrics")
 POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'; form-action 'self'"
@@ -27,14 +26,6 @@ HEADERS = [
 ]
 
 
-def body_limit(path: str) -> int:
-    if path in ("/erase", "/api/v1/photos", "/spirits", "/api/v1/spirits"):
-        return MAX_BYTES + FORM_BYTES
-    if path.startswith(("/research/", "/admin/")) and path.endswith("/upload"):
-        return MAX_UPLOAD_BYTES
-    return FORM_BYTES
-
-
 def comes_from_elsewhere(request: Request) -> bool:
     """Browsers say where a request was made, which stops forgery without tokens in forms."""
     if site := request.headers.get("sec-fetch-site"):
@@ -44,8 +35,14 @@ def comes_from_elsewhere(request: Request) -> bool:
 
 
 class Guards:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, features: Sequence[Feature]) -> None:
         self.app = app
+        self.probes = {path for feature in features for path in feature.probes}
+        self.upload_limits = [
+            (compile_path(pattern)[0], limit)
+            for feature in features
+            for pattern, limit in feature.upload_limits.items()
+        ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,8 +54,10 @@ class Guards:
                 message["headers"] = [*message["headers"], *_extra_headers(scope, message)]
             await send(message)
 
-        request, limit = Request(scope), body_limit(scope["path"])
-        if refusal := _refusal(request, limit):
+        request, path = Request(scope), scope["path"]
+        files = next((limit for route, limit in self.upload_limits if route.match(path)), 0)
+        limit = files + FORM_BYTES
+        if path not in self.probes and (refusal := _refusal(request, limit)):
             await error_response(request, refusal)(scope, receive, send_guarded)
         else:
             await self.app(scope, _limited(receive, limit), send_guarded)
@@ -66,8 +65,7 @@ class Guards:
 
 def _refusal(request: Request, limit: int) -> UserError | None:
     url = settings().public_url
-    elsewhere = url and request.url.hostname != urlsplit(str(url)).hostname
-    if elsewhere and request.scope["path"] not in PROBES:
+    if url and request.url.hostname != urlsplit(str(url)).hostname:
         return UserError(f"This site is at {url}")
     if request.method in ("GET", "HEAD"):
         return None
@@ -79,7 +77,7 @@ def _refusal(request: Request, limit: int) -> UserError | None:
 
 
 def _too_large(limit: int) -> TooLarge:
-    megabytes = MAX_BYTES // 10**6 if limit == MAX_BYTES + FORM_BYTES else limit // 10**6
+    megabytes = max(limit - FORM_BYTES, FORM_BYTES) // 10**6
     return TooLarge(f"That is too large to send. The limit is {megabytes:,} MB.")
 
 

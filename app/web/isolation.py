@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import anyio
 import anyio.to_process
 
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
 
 Result = TypeVar("Result")
 

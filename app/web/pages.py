@@ -6,8 +6,8 @@ from fastapi import Form, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from starlette.datastructures import FormData
 
-from app.errors import UserError
-from app.templating import templates
+from app.ground.errors import UserError
+from app.ground.templating import templates
 from app.web.visitors import site_url
 
 # PostgreSQL's text cannot hold a NUL, and its integer ends at 2³¹.
@@ -34,7 +34,7 @@ MEDIA_TYPES = {
 def page(
     request: Request, template: str, error: UserError | None = None, /, **context: Any
 ) -> Response:
-    user = getattr(request.state, "user", None)
+    user, request.state.refused = getattr(request.state, "user", None), error is not None
     html = templates.get_template(template).render(
         request=request, site_url=site_url(request), user=user, error=error, **context
     )

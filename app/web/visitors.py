@@ -2,12 +2,13 @@
 
 import ipaddress
 import re
+from dataclasses import dataclass
 from datetime import timedelta
 
 from fastapi import Request, Response
 
-from app.keys import new_token, token_hash
-from app.settings import settings
+from app.ground.settings import settings
+from app.security.keys import new_token, token_hash
 
 VISITOR_COOKIE = "visitor"
 YEAR = timedelta(days=365)
@@ -29,6 +30,18 @@ def address_of(request: Request) -> str:
     except ValueError:
         return host
     return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+
+
+@dataclass(frozen=True)
+class Asker:
+    """The two things that a rate limit counts by."""
+
+    visitor: str
+    address: str
+
+
+def asker_of(request: Request) -> Asker:
+    return Asker(visitor_of(request), address_of(request))
 
 
 def device_of(request: Request) -> str:

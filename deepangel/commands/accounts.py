@@ -15,10 +15,10 @@ def invite(
     """Print a one-time link that creates an account, or resets its password."""
     override_settings(data_dir=data_dir)
     from app.accounts import service
-    from app.database import transaction
-    from app.embedded import services
+    from app.ground.database import transaction
+    from app.ground.settings import settings
     from app.operations.recording import record_action
-    from app.settings import settings
+    from app.servers.embedded import services
 
     with services():
         with transaction() as db:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.errors import Unreadable, UserError
+from app.ground.errors import Unreadable, UserError
 from deepangel.terminal import complain, override_settings, print_table
 
 if TYPE_CHECKING:
-    from app.forensics.calibration import Calibrations
+    from app.forensics.stats.calibration import Calibrations
 
 Labelled = Annotated[
     Path, typer.Argument(exists=True, file_okay=False, help="Holds real/SOURCE/ and fake/SOURCE/.")
@@ -36,7 +36,7 @@ def detect(
     calibration: CalibrationFile = None,
 ) -> None:
     """Say whether pictures are real, generated or edited. Needs no server."""
-    from app.forensics.calibration import cells_of, csv_columns, name_of, read
+    from app.forensics.stats.calibration import cells_of, csv_columns, name_of, read
     from app.media.photos import photos_in
 
     override_settings(detector_dir=weights)
@@ -117,8 +117,8 @@ def calibrate(
     """Fit the probabilities to a labelled folder, for `detect --calibration`."""
     override_settings(detector_dir=weights)
     calibrations = dict(_calibrations(calibration))
-    from app.forensics import fitting
-    from app.forensics.calibration import AS_JSON, name_of, rates_in_words
+    from app.forensics.stats import fitting
+    from app.forensics.stats.calibration import AS_JSON, name_of, rates_in_words
     from workers.detect.folders import score_labelled
     from workers.detect.panel import Panel
 
@@ -136,7 +136,7 @@ def calibrate(
 def _calibrations(file: Path | None) -> "Calibrations":
     from pydantic import ValidationError
 
-    from app.forensics.calibration import AS_JSON, shipped_calibrations
+    from app.forensics.stats.calibration import AS_JSON, shipped_calibrations
 
     try:
         return shipped_calibrations() | (AS_JSON.validate_json(file.read_bytes()) if file else {})

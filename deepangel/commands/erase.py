@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.terminal import InpainterName, SegmenterName, complain, override_settings
 
 if TYPE_CHECKING:

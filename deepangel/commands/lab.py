@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.terminal import complain
 
 Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A set of pictures.")]

@@ -6,15 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.terminal import DataDir, complain, override_settings
 
 
 def migrate(data_dir: DataDir = None) -> None:
     """Bring the database up to date. `serve` and `worker` do this too."""
     override_settings(data_dir=data_dir)
-    from app.embedded import services
-    from app.schema import latest_revision
+    from app.servers.embedded import services
+    from app.servers.schema import latest_revision
 
     with services():
         print(f"The database is at schema {latest_revision()}.")
@@ -23,9 +23,9 @@ def migrate(data_dir: DataDir = None) -> None:
 def doctor(data_dir: DataDir = None) -> None:
     """Check everything that the site needs, and say what to do about what is wrong."""
     override_settings(data_dir=data_dir)
-    from app.embedded import services
+    from app.ground.settings import settings
     from app.operations import checks
-    from app.settings import settings
+    from app.servers.embedded import services
     from workers.catalogue import MODELS
 
     _need_a_site()
@@ -52,8 +52,8 @@ def backup(
 ) -> None:
     """Save the database and every picture. The site may keep running."""
     override_settings(data_dir=data_dir)
-    from app.embedded import services
     from app.operations.backup import back_up
+    from app.servers.embedded import services
 
     if file.exists():
         raise UserError(f"{file} exists already. Choose another name.")
@@ -75,8 +75,8 @@ def restore(
 ) -> None:
     """Load a backup into a new site, before that site is started."""
     override_settings(data_dir=data_dir)
-    from app.embedded import services
     from app.operations import backup
+    from app.servers.embedded import services
 
     with services():
         loaded = backup.restore(file, _track)
@@ -84,7 +84,7 @@ def restore(
 
 
 def _need_a_site() -> None:
-    from app.settings import settings
+    from app.ground.settings import settings
 
     if not (settings().database_url or (settings().data_dir / "postgres").is_dir()):
         raise UserError(

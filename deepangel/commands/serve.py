@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.terminal import DataDir, log_as_a_server, override_settings
 
 
@@ -32,7 +32,7 @@ def worker(data_dir: DataDir = None) -> None:
     override_settings(data_dir=data_dir)
     log_as_a_server()
     _stop_cleanly_on_signals()
-    from app.embedded import services
+    from app.servers.embedded import services
     from deepangel.supervisor import supervised_worker
 
     with services(), supervised_worker():

@@ -33,7 +33,7 @@ def build(
 ) -> None:
     """Split a folder of photos at random: erase something from one half, and keep the rest."""
     override_settings(data_dir=data_dir)
-    from app.objects import class_named
+    from app.ground.objects import class_named
     from deepangel.pool_filling import fill_study, items_to_split
 
     wanted = class_named(object_class) if object_class else None

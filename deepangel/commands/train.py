@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from deepangel.commands.detect import Labelled
 from deepangel.terminal import DataDir, override_settings
 
@@ -140,8 +140,8 @@ def conjurer(
     if bool(pairs) == shares:
         raise UserError("Give either a folder of pairs, or --shares.")
     override_settings(data_dir=data_dir)
-    from app.embedded import services
-    from app.objects import class_named
+    from app.ground.objects import class_named
+    from app.servers.embedded import services
     from deepangel import training_pairs
     from workers.conjure.presets import PRESETS
     from workers.conjure.train import train_conjurer

@@ -11,7 +11,7 @@ from app.analytics.reading import read_trials
 from app.analytics.report.tables import all_tables
 from app.analytics.stats.analysis import analyse
 from app.analytics.stats.simulation import Scenario, simulate
-from app.errors import Unreadable
+from app.ground.errors import Unreadable
 from tests.helpers import command
 
 TRIALS = simulate(Scenario(participants=150, pictures=60, control_share=0.05))

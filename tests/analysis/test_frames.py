@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from app.analytics.frames import prepared
-from app.errors import Unreadable
+from app.ground.errors import Unreadable
 
 
 def test_an_infinite_number_is_refused_by_its_columns_name():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.errors import Conflict, Unreadable
+from app.ground.errors import Conflict, Unreadable
 from tests.helpers import COFFEE, blotches, bundled, command, encoded, with_patch
 from workers.erase.orders import Batch, Order, in_manifest
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from app.erase.schemas import Stroke
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
 from app.media.photos import Photo
 from tests.helpers import bundled
 from workers.erase.region import region_for

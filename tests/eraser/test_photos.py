@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
-from app.errors import TooLarge, Unreadable, UserError
+from app.ground.errors import TooLarge, Unreadable, UserError
 from app.media import encoding
 from app.media.photos import decode, flattened
 from tests.helpers import blotches, encoded

@@ -12,7 +12,7 @@ import pytest
 import torch
 from torchvision.models.detection import maskrcnn_resnet50_fpn_v2
 
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
 from tests.eraser.mask_checks import assert_dogs_fill_their_boxes
 from tests.helpers import blotches
 from workers import catalogue, choosing, hub

@@ -11,9 +11,9 @@ from PIL import Image
 from safetensors.torch import save_file
 from torchvision import transforms
 
-from app.errors import Unavailable, UserError
-from app.forensics.calibration import name_of, shipped_calibrations
 from app.forensics.fingerprints import closest
+from app.forensics.stats.calibration import name_of, shipped_calibrations
+from app.ground.errors import Unavailable, UserError
 from tests.helpers import blotches, bundled, encoded, run_here, written
 from workers import compute
 from workers.catalogue import MODELS

@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from app.errors import Unreadable, UserError
-from app.forensics import metrics, versus
-from app.forensics.benchmark import giveaways, results_of
-from app.forensics.calibration import probability, read, shipped_calibrations
-from app.forensics.fitting import calibrate, fit_platt
+from app.forensics import versus
 from app.forensics.labelled import Example, examples_named, number_from
-from app.forensics.scored import Record, ScoredSet
+from app.forensics.stats import metrics
+from app.forensics.stats.benchmark import giveaways, results_of
+from app.forensics.stats.calibration import probability, read, shipped_calibrations
+from app.forensics.stats.fitting import calibrate, fit_platt
+from app.forensics.stats.scored import Record, ScoredSet
+from app.ground.errors import Unreadable, UserError
 
 SKILLS = {"sharp@1": 3.0, "other@1": 2.5, "twin@1": 0.9, "blind@1": 0.0}
 BUILT_IN = shipped_calibrations()["generated"]

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from tests.helpers import (
     blotches,
     encoded,

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import create_engine, make_url, text
 
-from app import database, schema
-from app.errors import Conflict, Unreadable
+from app.ground import database
+from app.ground.errors import Conflict, Unreadable
+from app.ground.settings import settings
 from app.media import store
 from app.operations import backup
-from app.settings import settings
+from app.servers import schema
 from app.tables import metadata
 from tests.helpers import Player, erased_photo, make_study, sql, stored_files
 

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from typer.main import get_command
 
-from app.settings import Settings
+from app.ground.settings import Settings
 from deepangel.cli import cli
 
 ROOT = Path(__file__).parents[2]

@@ -3,9 +3,9 @@ import logging
 
 from redis import Redis
 
+from app.ground.settings import settings
 from app.jobs import service as jobs
 from app.operations.logs import Lines
-from app.settings import settings
 from tests.helpers import (
     Player,
     api_token,

@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from app.accounts import service
-from app.database import transaction
+from app.ground.database import transaction
 from tests.conftest import PASSWORD
 from tests.helpers import api_token, run_here, sql
 

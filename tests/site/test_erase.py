@@ -6,8 +6,8 @@ import socket
 import pytest
 from PIL import Image
 
-from app.housekeeping import do_chores
 from app.media.encoding import AI_EDITED
+from app.site.housekeeping import do_chores
 from tests.helpers import (
     COFFEE,
     DAB,

@@ -7,7 +7,8 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.web.site import APIS, PAGES, create_site
+from app.site.application import create_site
+from app.site.features import APIS, PAGES
 from tests.helpers import DAB, Player, api_token, erased_photo, make_study, sql
 
 ROUTES = [

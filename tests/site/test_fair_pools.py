@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.stimuli.shapes import SHAPES, crop_box, shape_for_pair
+from app.ground.shapes import SHAPES, crop_box, shape_for_pair
 from workers.pools.probe import separation
 from workers.pools.splitting import TOLERATED_GAP, Candidate, split
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.database import transaction
-from app.housekeeping import do_chores
+from app.ground.database import transaction
 from app.jobs import service as jobs
 from app.media import store
+from app.site.housekeeping import do_chores
 from tests.helpers import blotches, encoded, send_photo, sql, stored_files
 from workers.jobs.claims import Superseded, claim_next
 

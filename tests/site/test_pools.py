@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import pytest
 
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
 from tests.helpers import (
     blotches,
     bundled,

@@ -1,7 +1,7 @@
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.database import engine
+from app.ground.database import engine
 from app.tables import metadata
 
 

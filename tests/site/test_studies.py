@@ -1,8 +1,8 @@
 import pytest
 
-from app.database import transaction
-from app.errors import Conflict
-from app.housekeeping import do_chores
+from app.ground.database import transaction
+from app.ground.errors import Conflict
+from app.site.housekeeping import do_chores
 from app.studies.design import CONSENT, DEBRIEF
 from tests.helpers import Player, blotches, make_study, sql, with_patch
 from workers.pools.rendering import add_erasure

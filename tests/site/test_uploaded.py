@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from app.errors import TooLarge, Unreadable
+from app.ground.errors import TooLarge, Unreadable
 from app.media.uploaded import Uploaded
 from tests.helpers import blotches, encoded, stored_files, zipped
 

@@ -8,7 +8,7 @@ import torchvision
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from app.media.encoding import AI_EDITED
 from app.media.photos import Photo, decode
 from deepangel import training_pairs

@@ -1,5 +1,5 @@
-from app.housekeeping import do_chores
 from app.media.encoding import AI_EDITED
+from app.site.housekeeping import do_chores
 from deepangel import training_pairs
 from tests.helpers import (
     DAB,

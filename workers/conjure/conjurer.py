@@ -11,9 +11,9 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 from scipy.special import expit
 
-from app.errors import Unavailable
+from app.ground.errors import Unavailable
+from app.ground.settings import settings
 from app.media.photos import Photo, Pixels
-from app.settings import settings
 from workers import compute
 from workers.arrays import Floats, blurred, resized, scaled_size, size_of, window_around
 from workers.catalogue import models_for

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 from torchvision.models import vgg19
 
 from workers import compute, hub
-from workers.inpaint.network import Encoder
+from workers.inpaint.network import ResNetFeatures
 
 # The first ReLU of each of VGG-19's five stages, and its weight in pix2pixHD.
 VGG_LAYERS = {1: 1 / 32, 6: 1 / 16, 11: 1 / 8, 20: 1 / 4, 29: 1.0}
@@ -31,7 +31,7 @@ class _Vgg(nn.Module):
 class Perception(nn.Module):
     def __init__(self, kind: str) -> None:
         super().__init__()
-        self.network = _Vgg() if kind == "vgg" else Encoder()
+        self.network = _Vgg() if kind == "vgg" else ResNetFeatures()
         self.weights = list(VGG_LAYERS.values()) if kind == "vgg" else [0.5, 1.0, 2.0]
 
     def forward(self, made: Tensor, true: Tensor) -> Tensor:

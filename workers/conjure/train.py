@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torchvision.utils import save_image
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from app.media.photos import Pixels
 from workers import compute
 from workers.arrays import Floats, resized, scaled_size, size_of

@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file
 from torch import Tensor
 
-from app.errors import Unavailable
-from workers.detect.networks import PUBLISHED, Design, TraceNetwork
+from app.ground.errors import Unavailable
+from workers.detect.networks import PUBLISHED, Architecture, TraceNetwork
 
 # Training scripts often save their best score beside the weights, as a NumPy number.
 _NUMBERS: list[Any] = [np.dtype, np.dtypes.Float32DType, np.dtypes.Float64DType]
@@ -38,12 +38,12 @@ def load_network(path: Path) -> TraceNetwork:
     return network.eval()
 
 
-def _ours(path: Path) -> tuple[Design, dict[str, Tensor]]:
+def _ours(path: Path) -> tuple[Architecture, dict[str, Tensor]]:
     with safe_open(path, "pt") as file:
-        return Design(**json.loads(file.metadata()["design"])), load_file(path)
+        return Architecture(**json.loads(file.metadata()["design"])), load_file(path)
 
 
-def _theirs(path: Path) -> tuple[Design, dict[str, Tensor]]:
+def _theirs(path: Path) -> tuple[Architecture, dict[str, Tensor]]:
     with torch.serialization.safe_globals(_NUMBERS):
         saved = torch.load(path, map_location="cpu", weights_only=True)
     saved = saved.get("model") or saved.get("state_dict") or saved

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.progress import track
 
-from app.errors import UserError
 from app.forensics.labelled import Example, examples_in, number_from
+from app.ground.errors import UserError
 from app.media.photos import Pixels, decode, flattened
 from workers.detect.laundering import resampled
 

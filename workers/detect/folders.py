@@ -10,11 +10,11 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from app.errors import UserError
 from app.forensics import fingerprints
-from app.forensics.calibration import Question
 from app.forensics.labelled import examples_in
-from app.forensics.scored import ScoredSet
+from app.forensics.stats.calibration import Question
+from app.forensics.stats.scored import ScoredSet
+from app.ground.errors import UserError
 from app.media.photos import Pixels
 from workers.arrays import Floats
 from workers.detect.panel import Panel, in_batches, read_picture

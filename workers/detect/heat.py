@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from app.forensics.calibration import Calibration
+from app.forensics.stats.calibration import Calibration
 from app.media.photos import Pixels
 from workers.arrays import Floats, blurred, resized, size_of
 from workers.detect.panel import Findings

@@ -13,7 +13,7 @@ Kind = Literal["spec", "patchforensics", "wang2020", "grag2021"]
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     """`last` names the backbone's last part. `crop` is the side of a training sample."""
 
     kind: Kind
@@ -27,19 +27,19 @@ class Design:
 PUBLISHED = {
     design.kind: design
     for design in (
-        Design("spec", "resnet34", "layer4", 224),
-        Design("patchforensics", "resnet18", "layer1", 128),
-        Design("wang2020", "resnet50", "layer4", 224),
-        Design("grag2021", "resnet50", "layer4", 96, first_stride=1, pool_stride=1),
+        Architecture("spec", "resnet34", "layer4", 224),
+        Architecture("patchforensics", "resnet18", "layer1", 128),
+        Architecture("wang2020", "resnet50", "layer4", 224),
+        Architecture("grag2021", "resnet50", "layer4", 96, first_stride=1, pool_stride=1),
     )
 }
 # Small enough to train on two cores, and to ship.
 BUILT_IN = {
     design.kind: design
     for design in (
-        Design("spec", "resnet18", "layer2", 128),
+        Architecture("spec", "resnet18", "layer2", 128),
         PUBLISHED["patchforensics"],
-        Design("wang2020", "resnet18", "layer3", 128),
+        Architecture("wang2020", "resnet18", "layer3", 128),
         replace(PUBLISHED["grag2021"], backbone="resnet18", last="layer2", crop=64, pool_stride=2),
     )
 }
@@ -48,7 +48,7 @@ BUILT_IN = {
 class TraceNetwork(nn.Module):
     """A backbone and a 1×1 convolution. The backbone's parts keep their published names."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Architecture) -> None:
         super().__init__()
         self.design = design
         self.trunk = nn.Sequential()

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from app.errors import Unavailable, UserError
-from app.forensics.calibration import Question, question_of
 from app.forensics.labelled import number_from
-from app.forensics.scored import Record
+from app.forensics.stats.calibration import Question, question_of
+from app.forensics.stats.scored import Record
+from app.ground.errors import Unavailable, UserError
+from app.ground.settings import settings
 from app.media.photos import MAX_PIXELS, Pixels, Source, decode, flattened, opened
-from app.settings import settings
 from workers import compute
 from workers.catalogue import Model, models_for
 from workers.choosing import load

@@ -18,7 +18,7 @@ from app.media.photos import Pixels
 from workers import compute, hub
 from workers.detect.examples import balancing_weights, views_of, with_short_side
 from workers.detect.laundering import laundered, random_window, through_jpeg
-from workers.detect.networks import Design, TraceNetwork
+from workers.detect.networks import Architecture, TraceNetwork
 from workers.training import Optimiser, export, resumable_steps
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,12 @@ IMAGENET = {"resnet18": hub.RESNET18, "resnet34": hub.RESNET34, "resnet50": hub.
 
 
 def train_traces(
-    design: Design, folder: Path, examples: Sequence[Example], out: Path, steps: int, seed: int
+    design: Architecture,
+    folder: Path,
+    examples: Sequence[Example],
+    out: Path,
+    steps: int,
+    seed: int,
 ) -> Path:
     views = partial(_views, max(STORED_SIDE, design.crop))
     kept, pictures = zip(*views_of(folder, examples, views, seed), strict=True)
@@ -37,7 +42,7 @@ def train_traces(
 
 
 def fit(
-    design: Design,
+    design: Architecture,
     examples: Sequence[Example],
     views: Sequence[Pixels],
     out: Path,
@@ -80,7 +85,7 @@ def _views(side: int, picture: Pixels, rng: np.random.Generator) -> Pixels:
     return np.stack([random_window(one, side, rng) for one in large])
 
 
-def _augmented(view: Pixels, design: Design, rng: np.random.Generator) -> Pixels:
+def _augmented(view: Pixels, design: Architecture, rng: np.random.Generator) -> Pixels:
     """Most crops of both kinds are compressed, or the network would learn PNG against JPEG."""
     crop = np.ascontiguousarray(random_window(view, design.crop, rng)[:, :: rng.choice([1, -1])])
     robust = design.kind in ("wang2020", "grag2021")

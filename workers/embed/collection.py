@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from PIL import Image, ImageOps
 
-from app.errors import TooLarge, Unreadable, UserError
+from app.ground.errors import TooLarge, Unreadable, UserError
 from app.lab.limits import FEWEST
 from app.media.photos import Pixels, decode, flattened
 from workers.arrays import Floats, resized

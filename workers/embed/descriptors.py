@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft
 from skimage.feature import hog
 
-from app.forensics.metrics import Array
+from app.forensics.stats.metrics import Array
 from app.media.photos import Pixels
 from workers.arrays import Floats, blurred
 from workers.embed.collection import SIDE

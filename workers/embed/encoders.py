@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from torchvision.transforms.functional import normalize
 from transformers import CLIPModel, Dinov2Model, ViTModel
 
-from app.errors import Unavailable, UserError
+from app.ground.errors import Unavailable, UserError
 from app.media.photos import Pixels
 from workers import compute
 from workers.arrays import Floats

@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from app.errors import UserError
+from app.ground.errors import UserError
 from workers import compute
 from workers.arrays import Floats
 from workers.embed.collection import Steps

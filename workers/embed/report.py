@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from app.ground.templating import templates
 from app.lab.plot import THUMBNAIL, Plot, Point
 from app.media import encoding
 from app.media.photos import Photo, Pixels
 from app.reports.files import data_url
 from app.reports.plots import plot_url
 from app.reports.table import NOTHING, Table, decimal
-from app.templating import templates
 from workers.arrays import Floats, resized
 from workers.embed import figures, inversion
 from workers.embed.collection import Collection

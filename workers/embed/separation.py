@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.decomposition import PCA
 
-from app.forensics.metrics import Array
+from app.forensics.stats.metrics import Array
 
 COMPONENTS = 10
 PERMUTATIONS = 2000

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from app.erase.schemas import Stroke
+from app.ground.objects import CLASSES
 from app.media.photos import Mask, Photo, Pixels
-from app.objects import CLASSES
 from workers import compute
 from workers.arrays import resized, scaled_size, size_of, smooth_fill, widened, window_around
 from workers.choosing import Chosen, choose

@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.errors import UserError
+from app.ground.errors import UserError
+from app.ground.objects import class_named
 from app.media import encoding
 from app.media.photos import MAX_PIXELS, Mask, Photo, decode
-from app.objects import class_named
 from workers.arrays import resized
 from workers.erase.eraser import Eraser
 from workers.erase.orders import Order

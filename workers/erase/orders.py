@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.errors import Conflict, UserError
+from app.ground.errors import Conflict, UserError
+from app.ground.objects import class_named
+from app.ground.spreadsheets import read_rows
 from app.media.photos import photos_in
-from app.objects import class_named
-from app.spreadsheets import read_rows
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from app.ground.objects import GROUPS
 from app.media.photos import Mask, Pixels
-from app.objects import GROUPS
 from workers.arrays import distance_to, widened, window_around
 from workers.erase.shadows import shadow_of
 from workers.segment.instances import Instance

@@ -12,7 +12,7 @@ from app.media.photos import Mask, Pixels
 from workers import compute
 from workers.arrays import resized, resized_hole, scaled_size
 from workers.inpaint.level import Guide
-from workers.inpaint.network import STRIDE, Encoder, Generator, network_input
+from workers.inpaint.network import STRIDE, Generator, ResNetFeatures, network_input
 from workers.inpaint.patches import synthesise
 
 GUIDE_PIXELS = 256 * 256
@@ -21,7 +21,7 @@ GUIDE_LONGEST_SIDE = 640
 
 class BuiltinInpainter:
     def __init__(self, weights: Path) -> None:
-        self.encoder = compute.placed(Encoder())
+        self.encoder = compute.placed(ResNetFeatures())
         self.generator = compute.placed(Generator()).eval()
         self.generator.load_state_dict(load_file(weights))
 

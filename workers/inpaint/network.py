@@ -17,7 +17,7 @@ STRIDE = 16
 ENCODER_WIDTHS = (64, 128, 256)
 
 
-class Encoder(nn.Module):
+class ResNetFeatures(nn.Module):
     """ImageNet features at strides 4, 8 and 16. Never trained, and so not shipped."""
 
     def __init__(self) -> None:

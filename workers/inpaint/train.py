@@ -13,7 +13,7 @@ from torchvision.utils import save_image
 from app.media.photos import Pixels
 from workers import compute
 from workers.inpaint.discriminator import Discriminator, mean_in_hole
-from workers.inpaint.network import Encoder, Generator, network_input, texture_of
+from workers.inpaint.network import Generator, ResNetFeatures, network_input, texture_of
 from workers.inpaint.samples import random_crop, random_hole
 from workers.training import Optimiser, export, resumable_steps, training_photos
 
@@ -28,7 +28,7 @@ ADVERSARIAL_FROM = 0.35
 def train_inpainter(folders: list[Path], out: Path, steps: int, batch: int, seed: int) -> Path:
     photos = training_photos(folders, SIDE, 200_000)
     torch.manual_seed(seed)
-    encoder, generator = compute.placed(Encoder()), compute.placed(Generator())
+    encoder, generator = compute.placed(ResNetFeatures()), compute.placed(Generator())
     discriminator = Discriminator().to(compute.device())
     average = AveragedModel(generator, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
     optimiser = Optimiser(generator, rate=2e-3, weight_decay=0.05)

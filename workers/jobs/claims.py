@@ -12,8 +12,9 @@ from typing import Any
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from app.database import Json, transaction
-from app.jobs.models import Job
+from app.ground.database import transaction
+from app.tables.base import Json
+from app.tables.jobs import Job
 
 # A long job yields after this, so that visitors never wait long for it.
 TURN_SECONDS = 2

@@ -6,12 +6,13 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.database import Json, transaction
-from app.erase.models import Erasure, Upload
 from app.erase.schemas import Outline, Selection
 from app.erase.service import dismiss_spirit, outlines_of
+from app.ground.database import transaction
 from app.media import encoding, store
 from app.media.photos import Mask, Photo, decode
+from app.tables.base import Json
+from app.tables.erase import Erasure, Upload
 from workers.arrays import resized, size_of
 from workers.erase.drawing import instance_of, outline_of
 from workers.erase.eraser import Eraser, Scene

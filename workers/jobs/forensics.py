@@ -12,17 +12,17 @@ from sqlalchemy.orm import Session
 
 from app.analytics import export
 from app.analytics.filters import Filters
-from app.database import transaction
-from app.errors import NotFound, TooLarge, Unreadable, UserError
 from app.forensics import fingerprints, service, versus
 from app.forensics.benchmark_report import Benchmark
-from app.forensics.calibration import QUESTIONS, Question, name_of, rates_in_words, read
 from app.forensics.labelled import example_named
-from app.forensics.models import Fingerprint, Scan, ScannedPicture
+from app.forensics.stats.calibration import QUESTIONS, Question, name_of, rates_in_words, read
+from app.ground.database import transaction
+from app.ground.errors import NotFound, TooLarge, Unreadable, UserError
 from app.media import encoding, store
 from app.media.photos import Photo, Pixels
-from app.stimuli.models import Rendition
-from app.studies.models import Study
+from app.tables.forensics import Fingerprint, Scan, ScannedPicture
+from app.tables.stimuli import Rendition
+from app.tables.studies import Study
 from workers.arrays import Floats, resized, scaled_size
 from workers.detect import heat
 from workers.detect.panel import Panel, read_picture, scores_of

@@ -7,12 +7,12 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
-from app.database import transaction
-from app.errors import Conflict
+from app.ground.database import transaction
+from app.ground.errors import Conflict
 from app.lab import service
-from app.lab.models import LabFeature, LabPicture
 from app.lab.plot import Plot
 from app.media import store
+from app.tables.lab import LabFeature, LabPicture
 from workers.embed import lab
 from workers.embed.collection import Collection, Source, in_the_background, waited_for
 from workers.embed.encoders import choose_encoder

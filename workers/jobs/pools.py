@@ -3,10 +3,10 @@ long for it."""
 
 import time
 
+from app.ground.settings import settings
 from app.jobs import service as jobs
-from app.settings import settings
 from app.stimuli import builds
-from app.stimuli.models import Build
+from app.tables.stimuli import Build
 from workers.jobs.claims import TURN_SECONDS, Claim
 from workers.jobs.erasing import eraser
 from workers.pools import coco, probe

@@ -18,11 +18,11 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import func
 from sqlalchemy.exc import OperationalError
 
-from app.database import transaction
-from app.errors import UserError
+from app.ground.database import transaction
+from app.ground.errors import UserError
+from app.ground.settings import settings
 from app.jobs import service as jobs
-from app.jobs.models import LANES, WorkerReport
-from app.settings import settings
+from app.tables.jobs import LANES, WorkerReport
 from workers import compute
 from workers.jobs import erasing, forensics, lab, pools, spirits
 from workers.jobs.claims import TURN_SECONDS, Claim, Superseded, claim_next, worker_name

@@ -8,14 +8,14 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
-from app.database import transaction
-from app.erase.models import Upload
 from app.erase.schemas import Outline
-from app.errors import NotFound, UserError
+from app.ground.database import transaction
+from app.ground.errors import NotFound, UserError
 from app.media import encoding, store
-from app.spirits.models import SpiritMap
-from app.stimuli.models import Stimulus
 from app.stimuli.service import least_cropped
+from app.tables.erase import Upload
+from app.tables.spirits import SpiritMap
+from app.tables.stimuli import Stimulus
 from workers.arrays import Floats, resized
 from workers.conjure.conjurer import conjurer
 from workers.erase.drawing import instance_of

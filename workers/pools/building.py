@@ -10,22 +10,22 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, aliased, defer
 
-from app.database import transaction
 from app.erase.schemas import Outline
-from app.errors import Conflict, Unavailable, UserError
-from app.gallery.models import Share
+from app.ground.database import transaction
+from app.ground.errors import Conflict, Unavailable, UserError
 from app.media import store
 from app.media.photos import Photo, Pixels, decode, flattened
 from app.stimuli import service as stimuli
-from app.stimuli.models import Build, BuildItem
-from app.studies.models import Study
+from app.tables.gallery import Share
+from app.tables.stimuli import Build, BuildItem
+from app.tables.studies import Study
 from workers.arrays import resized, size_of
 from workers.erase.drawing import instance_of, outline_of
 from workers.erase.eraser import Eraser, Scene
 from workers.erase.region import CONFIDENT
 from workers.pools import coco
 from workers.pools.choosing_objects import objects_to_erase
-from workers.pools.measures import changed_region, fingerprint
+from workers.pools.measures import changed_region, perceptual_hash
 from workers.pools.rendering import add_erasure, add_unaltered
 from workers.pools.splitting import Candidate, split
 from workers.segment.instances import view_for
@@ -130,7 +130,7 @@ class Work:
 
     def survey(self) -> None:
         item, photo = self.item, self._photo()
-        mark = fingerprint(photo)
+        mark = perceptual_hash(photo)
         stimuli.refuse_duplicate(self.db, self.study.id, mark)
         if self._was_considered(mark):
             raise stimuli.Duplicate("This photo has been considered for this study already.")
@@ -150,7 +150,7 @@ class Work:
             "after": sorted({one.name for one in left}),
             "segmenter": self.eraser.segmenter.label,
         }
-        item.step, item.fingerprint = "split", mark
+        item.step, item.perceptual_hash = "split", mark
 
     def _was_considered(self, mark: int) -> bool:
         """Taking a photo that was left out before would undo the balance that it was
@@ -159,7 +159,7 @@ class Work:
         same = (
             select(earlier.id)
             .join(Build)
-            .where(Build.study_id == self.study.id, earlier.fingerprint == mark)
+            .where(Build.study_id == self.study.id, earlier.perceptual_hash == mark)
         )
         return bool(
             self.db.scalar(select(exists(same.where(earlier.outcome.is_distinct_from("failed")))))

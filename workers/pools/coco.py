@@ -10,9 +10,9 @@ from pathlib import Path
 
 import httpx2
 
-from app.errors import Unavailable, UserError
-from app.settings import settings
-from app.stimuli.models import BuildItem
+from app.ground.errors import Unavailable, UserError
+from app.ground.settings import settings
+from app.tables.stimuli import BuildItem
 
 SPLIT = "val2017"
 INDEX = f"instances_{SPLIT}.json"

@@ -7,7 +7,7 @@ from app.media.photos import Mask, Pixels
 from workers.arrays import resized, size_of
 
 
-def fingerprint(picture: Pixels) -> int:
+def perceptual_hash(picture: Pixels) -> int:
     """A 63-bit perceptual hash: which of the coarsest cosine terms are above their median."""
     grey = resized(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32), (32, 32))
     terms = cv2.dct(grey)[:8, :8].ravel()[1:]

@@ -18,15 +18,15 @@ from sklearn.preprocessing import StandardScaler
 from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
-from app.database import transaction
+from app.ground.database import transaction
+from app.ground.shapes import size_of_shape
 from app.media import store
 from app.media.photos import decode
-from app.stimuli.models import Stimulus
 from app.stimuli.service import least_cropped
-from app.stimuli.shapes import size_of_shape
-from app.studies.models import Study
+from app.tables.stimuli import Stimulus
+from app.tables.studies import Study
 from workers import compute
-from workers.inpaint.network import Encoder
+from workers.inpaint.network import ResNetFeatures
 
 FEWEST, MOST = 10, 300
 SIDE = 256
@@ -75,8 +75,8 @@ def _is_enlarged(stimulus: Stimulus, study: Study) -> bool:
 
 
 @cache
-def _encoder() -> Encoder:
-    return compute.placed(Encoder())
+def _encoder() -> ResNetFeatures:
+    return compute.placed(ResNetFeatures())
 
 
 @torch.no_grad()

@@ -6,17 +6,17 @@ import numpy as np
 from PIL import Image
 from sqlalchemy.orm import Session
 
-from app.errors import UserError
+from app.ground.errors import UserError
+from app.ground.shapes import SHAPES, Box, crop_box, size_of_shape
 from app.media import store
 from app.media.encoding import stimulus_jpeg
 from app.media.photos import Mask, Pixels
 from app.stimuli import service as stimuli
-from app.stimuli.models import Kind, Rendition, Stimulus
-from app.stimuli.shapes import SHAPES, Box, crop_box, size_of_shape
-from app.studies.models import Study
+from app.tables.stimuli import Kind, Rendition, Stimulus
+from app.tables.studies import Study
 from workers.arrays import resized, size_of, window_around
 from workers.erase.drawing import polygons_of
-from workers.pools.measures import delentropy, fingerprint
+from workers.pools.measures import delentropy, perceptual_hash
 
 
 def add_unaltered(db: Session, study: Study, kind: Kind, picture: Pixels, **facts: Any) -> None:
@@ -48,7 +48,7 @@ def _add(
 
     stimulus.study_id = study.id
     stimulus.width, stimulus.height = size_of(shown)
-    stimulus.fingerprint = fingerprint(shown if original is None else original)
+    stimulus.perceptual_hash = perceptual_hash(shown if original is None else original)
     stimulus.delentropy = delentropy(_at_one_scale(shown))
     for shape, box in boxes.items():
         if box is None:

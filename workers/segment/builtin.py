@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 
+from app.ground.objects import CLASS_OF_COCO_ID, CLASSES
 from app.media.photos import Pixels
-from app.objects import CLASS_OF_COCO_ID, CLASSES
 from workers import compute
 from workers.segment.backbones import Backbones
 from workers.segment.instances import Instance

@@ -11,9 +11,9 @@ import torch
 from pycocotools.coco import COCO
 from torch import Tensor
 
-from app.errors import UserError
+from app.ground.errors import UserError
+from app.ground.objects import CLASS_OF_COCO_ID, CLASSES
 from app.media.photos import Pixels, decode
-from app.objects import CLASS_OF_COCO_ID, CLASSES
 from workers.segment.instances import view_of
 
 

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import roi_align
 
+from app.ground.objects import CLASSES
 from app.media.photos import Mask
-from app.objects import CLASSES
 from workers.layers import Residual, conv, doubled
 
 SIZE = 64

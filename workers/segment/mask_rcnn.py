@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torchvision.models.detection import maskrcnn_resnet50_fpn_v2
 
+from app.ground.objects import CLASS_OF_COCO_ID, CLASSES
 from app.media.photos import Pixels
-from app.objects import CLASS_OF_COCO_ID, CLASSES
 from workers import compute
 from workers.segment.instances import Instance
 

@@ -8,9 +8,9 @@ from app.analytics.report.figures import render
 from app.analytics.report.tables import all_tables
 from app.analytics.report.words import reading
 from app.analytics.stats.analysis import Results
+from app.ground.templating import templates
 from app.reports.files import data_url, report_file
 from app.reports.table import FORMATS
-from app.templating import templates
 
 
 def html_report(results: Results, svgs: dict[str, bytes] | None = None) -> str:

@@ -11,7 +11,7 @@ from scipy import special
 from app.analytics.frames import prepared
 from app.analytics.stats import checks, paper
 from app.analytics.stats.estimator import Estimate, Sample
-from app.errors import Unreadable, UserError, first_problem
+from app.ground.errors import Unreadable, UserError, first_problem
 
 PILOT_ANSWERS = 60_000
 PILOT_RUNS = 5

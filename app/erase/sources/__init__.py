@@ -3,11 +3,11 @@
 import anyio
 import httpx2
 
-from app.erase.models import Origin
 from app.erase.sources import bluesky, instagram
 from app.erase.sources.fetching import Fetcher
-from app.errors import NotFound, Unavailable
-from app.settings import settings
+from app.ground.errors import NotFound, Unavailable
+from app.ground.settings import settings
+from app.tables.erase import Origin
 
 PHOTOS_AN_ACCOUNT = 3
 SECONDS = 30

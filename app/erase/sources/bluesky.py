@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from app.erase.sources.fetching import Fetcher
-from app.errors import Forbidden, NotFound, TooOften, UserError
+from app.ground.errors import Forbidden, NotFound, TooOften, UserError
 
 HOSTS = ("public.api.bsky.app", "cdn.bsky.app")
 FEED = "https://public.api.bsky.app/xrpc/app.bsky.feed.getAuthorFeed"

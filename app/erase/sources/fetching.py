@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx2
 
-from app.errors import TooLarge, Unavailable
+from app.ground.errors import TooLarge, Unavailable
 
 MAX_FILE_BYTES = 20_000_000
 MAX_REDIRECTS = 3

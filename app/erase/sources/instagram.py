@@ -4,8 +4,8 @@ import logging
 import re
 
 from app.erase.sources.fetching import Fetcher
-from app.errors import NotFound, TooOften, Unavailable, UserError
-from app.settings import settings
+from app.ground.errors import NotFound, TooOften, Unavailable, UserError
+from app.ground.settings import settings
 
 log = logging.getLogger(__name__)
 

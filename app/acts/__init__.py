@@ -1,0 +1,1 @@
+"""Acts that touch several features, such as opening a study or withdrawing a share."""

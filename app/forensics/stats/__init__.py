@@ -1,0 +1,1 @@
+"""Calibration and benchmarks: arrays in, results out."""

@@ -1,0 +1,72 @@
+"""The connection to PostgreSQL."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import cache
+from typing import Any, cast
+
+import psycopg
+from psycopg.rows import namedtuple_row
+from sqlalchemy import (
+    Engine,
+    create_engine,
+    make_url,
+)
+from sqlalchemy.orm import Session
+
+from app.ground.settings import settings
+
+# The web server runs this many requests at once. Storing a file takes a second connection.
+POOL_SIZE = 10
+
+
+@cache
+def engine() -> Engine:
+    return _new_engine()
+
+
+@cache
+def _autocommit_engine() -> Engine:
+    return _new_engine(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
+
+
+def _new_engine(**options: Any) -> Engine:
+    url = settings().database_url
+    assert url is not None, "start the embedded services, or set DEEPANGEL_DATABASE_URL"
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        pool_size=POOL_SIZE,
+        max_overflow=POOL_SIZE + 4,
+        connect_args={"options": "-c timezone=UTC", "connect_timeout": 5},
+        hide_parameters=True,
+        **options,
+    )
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """Commits on leaving the block, then runs what `after_commit` collected."""
+    with Session(engine(), expire_on_commit=False) as db:
+        with db.begin():
+            yield db
+        for action in db.info.get("after_commit", ()):
+            action()
+
+
+def after_commit(db: Session, action: Callable[[], None]) -> None:
+    db.info.setdefault("after_commit", []).append(action)
+
+
+def one_statement(sql: str, parameters: Mapping[str, Any]) -> Any:
+    """Run and commit one statement in one round trip, and give its first row by column name.
+
+    For the routes that every trial calls, where the ORM would cost more than the database.
+    """
+    with closing(_autocommit_engine().raw_connection()) as pooled:
+        connection = cast(psycopg.Connection, pooled.driver_connection)
+        try:
+            with connection.cursor(row_factory=namedtuple_row) as cursor:
+                return cursor.execute(sql, parameters, prepare=True).fetchone()
+        except psycopg.OperationalError:
+            _autocommit_engine().dispose()  # the server went away, and took every connection along
+            raise

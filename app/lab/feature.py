@@ -1,0 +1,10 @@
+from app.lab import routes
+from app.media.uploaded import MAX_UPLOAD_BYTES
+from app.web.feature import Feature
+
+FEATURE = Feature(
+    pages=[routes.router],
+    upload_limits={
+        routes.HOME + path: MAX_UPLOAD_BYTES for path in ("/upload", "/{run_id}/upload")
+    },
+)

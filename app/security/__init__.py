@@ -1,0 +1,1 @@
+"""Tokens, keyed hashes and rate limits."""

@@ -1,0 +1,1 @@
+"""Starting the embedded servers, and bringing the database up to date."""

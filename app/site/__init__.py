@@ -1,0 +1,1 @@
+"""Assembly: the application, its home page and its chores."""

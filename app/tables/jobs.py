@@ -1,0 +1,49 @@
+from datetime import datetime
+from typing import Literal, get_args
+
+from sqlalchemy import Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.tables.base import Base, CreatedAt, Json, SerialId, one_of
+
+State = Literal["queued", "running", "done", "failed"]
+Lane = Literal["visitors", "background"]
+# In the order in which workers serve them.
+LANES: tuple[Lane, ...] = get_args(Lane)
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        one_of("state", get_args(State)),
+        Index("ix_jobs_unfinished", "lane", "id", postgresql_where=text("finished_at IS NULL")),
+        Index("ix_jobs_failed", "finished_at", postgresql_where=text("state = 'failed'")),
+    )
+
+    id: Mapped[SerialId]
+    kind: Mapped[str]
+    arguments: Mapped[Json]
+    lane: Mapped[str]
+    state: Mapped[str] = mapped_column(default="queued")
+    stage: Mapped[str | None]
+    progress: Mapped[float] = mapped_column(default=0)
+    error: Mapped[str | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+    # Attempts before an admin last asked for another try do not count towards giving up.
+    attempts_forgiven: Mapped[int] = mapped_column(server_default="0")
+    worker: Mapped[str | None]
+    created_at: Mapped[CreatedAt]
+    alive_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class WorkerReport(Base):
+    """What a worker last said of itself."""
+
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    device: Mapped[str]
+    segmenter: Mapped[str]
+    inpainter: Mapped[str]
+    alive_at: Mapped[datetime]
