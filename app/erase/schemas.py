@@ -1,21 +1,13 @@
 """What the erase API takes and gives."""
 
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Self
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from app.ground.geometry import Outline, Stroke
 from app.jobs.service import Progress
-
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Point = tuple[Fraction, Fraction]
-
-
-class Stroke(BaseModel):
-    points: list[Point] = Field(min_length=1, max_length=2000, description="x and y, from 0 to 1")
-    radius: float = Field(gt=0, le=0.25, description="As a share of the photo's longer side")
-    rub_out: bool = Field(default=False, description="Takes the stroke out of the region instead")
 
 
 class Selection(BaseModel):
@@ -32,14 +24,6 @@ class Selection(BaseModel):
         if not (self.object or self.outlines or any(not one.rub_out for one in self.strokes)):
             raise ValueError("choose an object, an outline or a painted region to erase")
         return self
-
-
-class Outline(BaseModel):
-    id: int
-    name: str
-    score: float
-    area: float = Field(description="As a share of the photo")
-    polygons: list[list[Point]]
 
 
 class Result(BaseModel):

@@ -7,8 +7,9 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from app.erase.cleaning import CleanPhoto
-from app.erase.schemas import Outline, PhotoState, Result, Selection, Spirit
+from app.erase.schemas import PhotoState, Result, Selection, Spirit
 from app.ground.errors import Conflict, NotFound, UserError
+from app.ground.geometry import Outline
 from app.ground.objects import class_named
 from app.ground.settings import settings
 from app.jobs import service as jobs

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from app.erase.schemas import Stroke
 from app.ground.errors import Unavailable
+from app.ground.geometry import Stroke
 from app.media.photos import Photo
 from tests.helpers import bundled
 from workers.erase.region import region_for

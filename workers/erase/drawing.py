@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from app.erase.schemas import Outline, Point, Stroke
+from app.ground.geometry import Outline, Point, Stroke
 from app.media.photos import Mask
 from workers.arrays import size_of
 from workers.segment.instances import Instance

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from app.erase.schemas import Stroke
+from app.ground.geometry import Stroke
 from app.ground.objects import CLASSES
 from app.media.photos import Mask, Photo, Pixels
 from workers import compute

@@ -6,9 +6,10 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.erase.schemas import Outline, Selection
+from app.erase.schemas import Selection
 from app.erase.service import dismiss_spirit, outlines_of
 from app.ground.database import transaction
+from app.ground.geometry import Outline
 from app.media import encoding, store
 from app.media.photos import Mask, Photo, decode
 from app.tables.base import Json

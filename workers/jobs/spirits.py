@@ -8,9 +8,9 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
-from app.erase.schemas import Outline
 from app.ground.database import transaction
 from app.ground.errors import NotFound, UserError
+from app.ground.geometry import Outline
 from app.media import encoding, store
 from app.stimuli.service import least_cropped
 from app.tables.erase import Upload

@@ -10,9 +10,9 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, aliased, defer
 
-from app.erase.schemas import Outline
 from app.ground.database import transaction
 from app.ground.errors import Conflict, Unavailable, UserError
+from app.ground.geometry import Outline
 from app.media import store
 from app.media.photos import Photo, Pixels, decode, flattened
 from app.stimuli import service as stimuli

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from app.acts import studies as study_acts
-from app.erase.schemas import Stroke
 from app.ground.database import transaction
+from app.ground.geometry import Stroke
 from app.media.bundled import PHOTOS
 from app.media.photos import Photo, decode
 from app.stimuli import service as stimuli
