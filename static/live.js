@@ -3,13 +3,18 @@
 
 import { fresh, persist, sleep } from "./network.js";
 
+const inUse = (part) => part.querySelector("details[open], :focus");
+// Each rendering gives its forms a new key, which is no news.
+const content = (part) => part.outerHTML.replace(/once=[\w-]+/g, "");
+
 for (let part, pause = 300; (part = document.querySelector("[data-live]")); pause = Math.min(1.3 * pause, 2000)) {
   await sleep(pause);
-  if (document.hidden || part.querySelector("details[open], :focus")) continue;
+  if (document.hidden || inUse(part)) continue;
   const next = await persist(() => fresh(part.id));
+  if (inUse(part)) continue;
   if (!next || next.dataset.version !== part.dataset.version) {
     location.reload();
     break;
   }
-  if (!next.isEqualNode(part)) part.replaceWith(next);
+  if (content(next) !== content(part)) part.replaceWith(next);
 }

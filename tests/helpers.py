@@ -1,10 +1,13 @@
 """Pictures, studies and players that many tests need."""
 
+import html
 import io
 import os
+import re
 import subprocess
 import sys
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import cv2
@@ -87,6 +90,25 @@ def make_study(title="Test", erased=3, real=3, opened=True, sizes=((320, 240),),
         if opened:
             study_acts.open_(db, study)
     return study
+
+
+def form_on(page, ending=""):
+    """The address and hidden fields of the last form whose path has this ending."""
+    forms = re.findall(r'<form [^>]*action="([^"]*)"[^>]*>(.*?)</form>', page.text, re.S)
+    found = [(page.url.join(html.unescape(action)), inside) for action, inside in forms]
+    url, inside = [form for form in found if form[0].path.endswith(ending)][-1]
+    hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', inside)
+    return url, {name: html.unescape(value) for name, value in hidden}
+
+
+def submit(client, page, ending="", **fields):
+    url, hidden = form_on(page, ending)
+    return client.post(url, data=hidden | fields)
+
+
+def at_once(*calls):
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(lambda call: call(), calls))
 
 
 def send_photo(client, content, **fields):

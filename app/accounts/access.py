@@ -9,8 +9,7 @@ from app.accounts import service
 from app.ground.database import transaction
 from app.ground.errors import Forbidden, UserError
 from app.tables.accounts import User
-
-SESSION_COOKIE = "session"
+from app.web.visitors import SESSION_COOKIE
 
 
 class SignInNeeded(UserError):

@@ -7,14 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from app.accounts import service
-from app.accounts.access import SESSION_COOKIE, Researcher, admin
+from app.accounts.access import Researcher, admin
 from app.ground.errors import UserError
 from app.security import throttle
 from app.security.keys import token_hash
 from app.tables.accounts import Role
 from app.web.pages import RowId, Text, page, redirect
 from app.web.transactions import Db
-from app.web.visitors import address_of, set_cookie, site_url
+from app.web.visitors import SESSION_COOKIE, address_of, set_cookie, site_url
 
 router = APIRouter()
 admin_router = APIRouter(prefix="/admin/accounts", dependencies=[Depends(admin)])

@@ -31,7 +31,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 FILES_AT_ONCE = 8
 # Heartbeats would make a restored site believe in workers that it does not have.
-NOT_KEPT = ("alembic_version", "workers")
+NOT_KEPT = ("alembic_version", "workers", "sent_forms")
 Tracker = Callable[[Sequence[Any], str], Iterable[Any]]
 
 

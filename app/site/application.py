@@ -22,6 +22,7 @@ from app.operations.recording import Recording
 from app.site import housekeeping
 from app.site.features import APIS, FEATURES, PAGES
 from app.web.guards import Guards
+from app.web.once import Once
 from app.web.pages import error_response, redirect, wants_json
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ def create_site() -> FastAPI:
     for router in APIS:
         site.include_router(router)
     site.mount("/static", StaticFiles(directory=STATIC))
+    site.add_middleware(Once, _explain)
     site.add_middleware(Guards, FEATURES)
     site.add_middleware(Recording)
     known = (

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from app.security import replies
 from app.site import home
 from app.web.feature import Feature
 
@@ -9,6 +10,6 @@ from app.web.feature import Feature
 _NAMES = "experiment accounts erase gallery stimuli analytics forensics lab spirits operations acts"
 
 FEATURES: list[Feature] = [import_module(f"app.{name}.feature").FEATURE for name in _NAMES.split()]
-FEATURES.append(Feature(pages=[home.router]))
+FEATURES.append(Feature(pages=[home.router], chores=[replies.forget_old]))
 PAGES = [router for feature in FEATURES for router in feature.pages]
 APIS = [router for feature in FEATURES for router in feature.apis]

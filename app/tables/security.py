@@ -22,3 +22,14 @@ class AttemptCount(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     count: Mapped[int]
     resets_at: Mapped[datetime]
+
+
+class SentForm(Base):
+    """A form that has been sent, and its reply, which only the same request can decrypt."""
+
+    __tablename__ = "sent_forms"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    running: Mapped[bool]
+    sealed_reply: Mapped[bytes | None]
+    expires_at: Mapped[datetime] = mapped_column(index=True)

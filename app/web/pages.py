@@ -8,6 +8,8 @@ from starlette.datastructures import FormData
 
 from app.ground.errors import UserError
 from app.ground.templating import templates
+from app.web.form_keys import with_keys
+from app.web.versions import Stale
 from app.web.visitors import site_url
 
 # PostgreSQL's text cannot hold a NUL, and its integer ends at 2³¹.
@@ -38,7 +40,7 @@ def page(
     html = templates.get_template(template).render(
         request=request, site_url=site_url(request), user=user, error=error, **context
     )
-    return HTMLResponse(html, error.status if error else 200)
+    return HTMLResponse(with_keys(request, html), error.status if error else 200)
 
 
 def text_in(form: FormData, field: str) -> str:
@@ -68,7 +70,7 @@ def error_response(request: Request, error: UserError) -> Response:
     if wants_json(request):
         response: Response = JSONResponse({"error": str(error)}, error.status)
     else:
-        response = page(request, "error.html", error)
+        response = page(request, "error.html", error, stale=isinstance(error, Stale))
     if error.status in (429, 503):
         response.headers["retry-after"] = "60"
     return response

@@ -11,6 +11,7 @@ from app.ground.settings import settings
 from app.security.keys import new_token, token_hash
 
 VISITOR_COOKIE = "visitor"
+SESSION_COOKIE = "session"
 YEAR = timedelta(days=365)
 
 
