@@ -124,10 +124,8 @@ def read_export(path: Path) -> pd.DataFrame:
     sheet = Sheet(path, frames.REQUIRED, frames.COLUMNS)
     sheet.require("participant", "picture", "correct")
     rows = sheet.rows.copy()
-    for name in rows.columns.intersection(
-        ["position", "correct", "target_repeated", *frames.NUMBERS]
-    ):
+    for name in rows.columns.intersection(["position", *frames.TRUTHS, *frames.NUMBERS]):
         rows[name] = sheet.numbers(name)
-    for name in rows.columns.intersection(list(frames.LABELS)):
+    for name in rows.columns.intersection(["study", "object_class", *frames.KNOWN_LABELS]):
         rows[name] = sheet.words(name)
     return rows

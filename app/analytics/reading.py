@@ -1,11 +1,12 @@
 """Tells a study's export from the 2019 release, and reads either."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from app.analytics.files import header_of, read_export
-from app.analytics.frames import REQUIRED
+from app.analytics.frames import REQUIRED, About
 from app.analytics.release import LOG_COLUMNS, file_in, read_release
 from app.ground.errors import Unreadable
 
@@ -21,5 +22,4 @@ def read_trials(path: Path, day_first: bool | None = None) -> pd.DataFrame:
         and "imageone" in header_of(file, REQUIRED, LOG_COLUMNS).names
     )
     trials = read_release(file, day_first) if is_release else read_export(file)
-    trials.attrs["title"] = path.resolve().name
-    return trials
+    return replace(About.of(trials), title=path.resolve().name).onto(trials)

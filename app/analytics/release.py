@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from app.analytics.files import Sheet
+from app.analytics.frames import About
 from app.ground.errors import Unreadable
 
 LOG_COLUMNS = ("ip", "correct", "time_stamp", "imageone", "imagetwo")
@@ -62,8 +63,7 @@ def read_release(log: Path, day_first: bool | None) -> pd.DataFrame:
     traits = traits.astype({"kind": "category", "object_class": "category"})
     for name in traits:
         trials[str(name)] = traits[name].array.take(trials["picture"].cat.codes.to_numpy())
-    trials.attrs = {"is_release": True, "notes": _notes_on_order(log.name, who, times)}
-    return trials
+    return About(is_release=True, notes=_notes_on_order(log.name, who, times)).onto(trials)
 
 
 def _picture_traits(folder: Path) -> pd.DataFrame:

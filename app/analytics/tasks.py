@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from app.analytics import export, frames, site_usage
+from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
 from app.analytics.report.tables import all_tables
 from app.analytics.report.words import reading
@@ -24,11 +25,12 @@ from app.reports.table import FORMATS
 
 def results(study_id: int, title: str, filters: Filters) -> tuple[bytes, dict[str, Any]]:
     """The results in a form that the other tasks take, and what the page shows of them."""
-    parts = [_lean(batch) for batch in export.batches(study_id, filters, frames.COLUMNS)]
-    table = pa.concat_tables(parts or [export.schema_of(frames.COLUMNS).empty_table()])
+    columns = list(filter(frames.is_read, CODEBOOK))
+    parts = [_lean(batch) for batch in export.batches(study_id, filters, columns)]
+    table = pa.concat_tables(parts or [export.schema_of(columns).empty_table()])
     rows = table.to_pandas()
     del parts, table
-    rows.attrs = {"title": title, "exclusions": filters.in_words(), **site_usage.measured()}
+    frames.About(title, exclusions=filters.in_words(), **site_usage.measured()).onto(rows)
     found = analyse(frames.prepared(rows))
     shown = {
         "reading": reading(found),

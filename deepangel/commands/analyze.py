@@ -44,7 +44,7 @@ def analyze(
     from app.analytics.stats.analysis import analyse
 
     results = analyse(prepared(read_trials(path, day_first)))
-    for note in results.about["notes"]:
+    for note in results.about.notes:
         complain(f"Note: {note}")
     if as_json:
         print(json.dumps(results.as_json(), indent=1))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.analytics.frames import prepared
+from app.analytics.frames import About, prepared
 from app.analytics.reading import read_trials
 from app.analytics.report.tables import all_tables
 from app.analytics.stats.analysis import analyse
@@ -93,7 +93,7 @@ def test_dates_that_read_two_ways_are_not_guessed(tmp_path, expected):
 
 def test_losing_the_seconds_is_said(tmp_path):
     write_release(tmp_path, dates="%Y-%m-%d %H:%M", shuffle=False)
-    assert "order of" in read_trials(tmp_path).attrs["notes"][0]
+    assert "order of" in About.of(read_trials(tmp_path)).notes[0]
     write_release(tmp_path, dates="%Y-%m-%d %H:%M")
     with pytest.raises(Unreadable, match="is lost"):
         read_trials(tmp_path)
@@ -126,7 +126,7 @@ def test_the_command_writes_the_report_with_the_published_figures(tmp_path):
 
 def test_simulated_data_is_called_simulated(tmp_path):
     command("simulate", "--participants", 50, "--out", tmp_path / "t.csv")
-    assert prepared(read_trials(tmp_path / "t.csv")).attrs["title"] == "Simulated data"
+    assert About.of(prepared(read_trials(tmp_path / "t.csv"))).title == "Simulated data"
 
 
 def test_names_stay_text_in_every_format():

@@ -22,7 +22,7 @@ def html_report(results: Results, svgs: dict[str, bytes] | None = None) -> str:
         figures=FIGURES,
         sources={name: data_url(svg, "image/svg+xml") for name, svg in svgs.items()},
     )
-    return report_file(results.about["title"], body)
+    return report_file(results.about.title, body)
 
 
 def write_all(results: Results, folder: Path) -> None:

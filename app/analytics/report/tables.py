@@ -48,14 +48,12 @@ def all_tables(results: Results) -> dict[str, Table]:
         "by_position": _by_position(results),
         "table1": _main(results, 1, "Table 1. Accuracy by log position"),
         "table2": _main(results, 2, "Table 2. Accuracy at each position, against the first"),
-        "published": _beside_published(results) if results.about["is_release"] else None,
+        "published": _beside_published(results) if results.about.is_release else None,
         "table3": _moderators(
             results.table3, "Table 3. What changes the learning rate", pooled=False
         ),
         "table3_pooled": _moderators(results.table3_pooled, "Table 3, pooled", pooled=True),
-        "table4": _erased_classes(results.about["site_usage"])
-        if "site_usage" in results.about
-        else None,
+        "table4": _erased_classes(results.about.site_usage) if results.about.site_usage else None,
         "arms": _listed(
             "Effects of the randomised arms",
             results.arms,
@@ -88,10 +86,10 @@ def all_tables(results: Results) -> dict[str, Table]:
         "plausible": _plausible(results),
         "usage": _usage(results),
     }
-    left_out = "; ".join(results.about["exclusions"]) or "none"
+    left_out = "; ".join(results.about.exclusions) or "none"
     common = [
-        f"Data: {results.about['title']}. Filters: {left_out}. Attention checks are never counted.",
-        *results.about["notes"],
+        f"Data: {results.about.title}. Filters: {left_out}. Attention checks are never counted.",
+        *results.about.notes,
     ]
     return {
         name: table if name == "table4" else replace(table, notes=[*table.notes, *common])
@@ -131,7 +129,7 @@ def _main(results: Results, number: int, title: str) -> Table:
         ["Accuracy on the 10th", *(decimal(column.tenth_accuracy, 2) for column in results.main)],
         ["R²", *(decimal(fit.r2, 2) for fit in fits.values())],
     ]
-    dropped = "controls and unrated pictures" if results.about["is_release"] else "controls"
+    dropped = "controls and unrated pictures" if results.about.is_release else "controls"
     samples = (
         "Least squares with participant and picture fixed effects. (1) All trials. (2) Without "
         f"{dropped}, and without participants who made fewer than ten guesses. (3) Also without "
@@ -287,7 +285,7 @@ def _plausible(results: Results) -> Table:
 
 
 def _usage(results: Results) -> Table:
-    usage = results.usage | results.about.get("site_counts", {})
+    usage = results.usage | results.about.site_counts
     rows = [
         [USAGE_TITLES[name], decimal(value, 3 if name == "accuracy" else 0)]
         for name, value in usage.items()

@@ -1,11 +1,12 @@
 """The whole analysis of one set of trials."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
 
+from app.analytics.frames import About
 from app.analytics.stats import checks, paper, summaries
 from app.analytics.stats.estimator import Estimate, Fit
 
@@ -26,15 +27,14 @@ class Results:
     attrition: pd.DataFrame
     pictures: pd.DataFrame
     by_device: pd.DataFrame
-    # Where the trials came from and what was left out of them; see `app.analytics.frames`.
-    about: dict[str, Any] = field(default_factory=dict)
+    about: About
 
     def as_json(self) -> dict[str, Any]:
         def each(fits: dict[str, Fit]) -> dict[str, Any]:
             return {name: _fit_as_json(fit) for name, fit in fits.items()}
 
         everything = {
-            "about": self.about,
+            "about": asdict(self.about),
             "usage": self.usage,
             "table1": [_fit_as_json(column.table1) for column in self.main],
             "table2": [_fit_as_json(column.table2) for column in self.main],
@@ -68,7 +68,7 @@ def analyse(trials: pd.DataFrame) -> Results:
         attrition=summaries.attrition(trials),
         pictures=summaries.pictures(trials, moderated),
         by_device=summaries.accuracy_by_device(moderated),
-        about=dict(trials.attrs),
+        about=About.of(trials),
     )
 
 
