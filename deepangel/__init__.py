@@ -12,11 +12,16 @@ if TYPE_CHECKING:
 __all__ = ["analyze", "participants_needed", "read_trials", "simulate"]
 
 
-def read_trials(path: str | Path, *, day_first: bool | None = None) -> "pd.DataFrame":
-    """One row an answer, from a study's export or from a folder in the 2019 release's layout."""
+def read_trials(
+    path: str | Path, *, day_first: bool | None = None, columns: dict[str, str] | None = None
+) -> "pd.DataFrame":
+    """One row an answer, from a study's export, another tool's, or the 2019 release's folder.
+
+    `columns` says what another tool's columns mean, as {"participant": "subject_id"} does.
+    """
     from app.analytics.reading import read_trials
 
-    return read_trials(Path(path), day_first)
+    return read_trials(Path(path), day_first, columns)
 
 
 def analyze(trials: "pd.DataFrame") -> "dict[str, pd.DataFrame]":

@@ -1,131 +1,234 @@
-"""Reads trials from disk: a study's export, or a folder laid out as the 2019 release is."""
+"""A large table's columns as lean text, and as numbers however they are written."""
 
-import bz2
-import gzip
-import io
-import lzma
-import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet
 
-from app.analytics import frames
+from app.analytics.frames import recoded
+from app.ground import spreadsheets
 from app.ground.errors import Unreadable
-from app.ground.spreadsheets import ENCODING, NOT_UTF8, Header, find_header
+from app.ground.spreadsheets import MISSING, NoHeader, Table, column_name
 
-TRUTHS = {"true": "1", "false": "0"}
+CELLS_A_CHUNK = 2_000_000
+# Python writes a gap as None, but “none” can also be the name of an arm or a tag.
+NO_VALUE = "none"
+YES = "true t yes y correct right hit wahr ja vrai oui verdadero sí si vero verdadeiro sim waar"
+NO = "false f no n incorrect wrong miss falsch nein faux non falso não onwaar nee"
+TRUTH_WORDS = dict.fromkeys([*YES.split(), "истина", "да", "是"], "1") | dict.fromkeys(
+    [*NO.split(), "ложь", "нет", "否"], "0"
+)
+# A number by its decimal mark. The other mark may divide thousands, or India's lakhs.
+WRITTEN_WITH = {
+    mark: rf"[-+]?(\d*|[1-9]\d{{0,2}}([{other}]\d\d\d?)*[{other}]\d{{3}})([{mark}]\d*)?(e[-+]?\d+)?"
+    for mark, other in (".,", ",.")
+}
 
-
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+IsHeader = Callable[[set[str]], bool]
+ColumnReader = Callable[[Collection[str]], "Sheet"]
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[IO[str]]:
+def open_sheet(
+    path: Path, is_header: IsHeader, wanted: str
+) -> Iterator[tuple[list[str], ColumnReader]]:
+    """The names of a file's columns, and a function that reads the chosen ones."""
+    if path.suffix.lower() == ".parquet":
+        with _parquet(path, is_header, wanted) as opened:
+            yield opened
+        return
     try:
-        if path.suffix.lower() == ".zip":
-            with (
-                zipfile.ZipFile(path) as archive,
-                archive.open(min(archive.namelist(), key=len)) as member,
-            ):
-                yield io.TextIOWrapper(member, ENCODING)
-        else:
-            with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=ENCODING) as file:
-                yield file
-    except UnicodeDecodeError as error:
-        raise Unreadable(f"{path.name} {NOT_UTF8}") from error
-    except (OSError, EOFError, ValueError, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise Unreadable(f"Cannot read {path.name}: {error}") from error
+        file = path.open("rb")
+    except OSError as error:
+        raise Unreadable(f"Cannot read {path.name}: {error.strerror}.") from error
+    with file, spreadsheets.open_table(file, path.name, is_header, wanted) as table:
+        yield list(filter(None, table.columns)), lambda chosen: _delimited(table, chosen)
 
 
-def header_of(path: Path, *layouts: Collection[str]) -> Header:
-    with _opened(path) as file:
-        return find_header(file, path.name, *map(set, layouts))
+def read_sheet(path: Path, *columns: str) -> "Sheet":
+    with open_sheet(path, set(columns).issubset, " + ".join(columns)) as (_, read):
+        return read(columns)
 
 
 class Sheet:
-    """A CSV file's wanted columns as categories of trimmed text, which is lean and
-    quick to convert."""
+    """`rows` has a file's cells by line number. Text is in categories, which convert quickly."""
 
-    def __init__(
-        self, path: Path, required: Collection[str], optional: Collection[str] = ()
-    ) -> None:
-        self.name = path.name
-        with _opened(path) as file:
-            header = find_header(file, path.name, set(required))
-            wanted = {i: n for i, n in enumerate(header.names) if n in {*required, *optional}}
-            rows = pd.read_csv(
-                file,
-                sep=header.delimiter,
-                header=None,
-                names=range(len(header.names)),
-                usecols=list(wanted),
-                index_col=False,
-                dtype="category",
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                keep_default_na=False,
-            )
-        rows = pd.DataFrame({name: _recoded(rows[i], _trimmed) for i, name in wanted.items()})
-        rows.index += header.line + 1
-        self.rows = rows.dropna(how="all")
+    def __init__(self, name: str, rows: pd.DataFrame, delimiter: str = ",") -> None:
+        self.name, self.rows, self.delimiter = name, rows, delimiter
 
     def words(self, name: str) -> "pd.Series[Any]":
-        return _recoded(self.rows[name], lambda labels: labels.str.lower())
+        return recoded(self.rows[name], lambda labels: labels.str.lower())
 
-    def numbers(self, name: str) -> "pd.Series[float]":
-        """No column here reaches a thousand with a fraction, so a comma is a decimal one."""
+    def is_gap(self, name: str) -> "pd.Series[bool]":
         column = self.rows[name]
-        text = pd.Series(column.cat.categories, dtype=str).str.lower().replace(TRUTHS)
-        values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-        wrong = values.isna() & ~text.isin(["na", "n/a", "nan", "null", "#n/a"])
-        self.refuse(name, column.isin(column.cat.categories[wrong]), "is not a number")
-        return pd.Series(values.astype(float).reindex(column.cat.codes).to_numpy(), column.index)
+        return column.isna() | (_is_text(column) and self.words(name) == NO_VALUE)
+
+    def numbers(
+        self, name: str, words: dict[str, str] | None = None, *, whole: bool = False
+    ) -> "pd.Series[float]":
+        """`words` stand for numbers. `whole` says that 1,234 is a thousand if nothing else does."""
+        column = self.rows[name]
+        if not _is_text(column):
+            return column.astype(float)
+        text = _digits(column).replace(words or {})
+        percent = text.str.endswith("%")
+        text = text.str.removesuffix("%")
+        if (mark := self._decimal_mark(name, text, whole)) is None:
+            plain = text.str.replace("[.,]", "", regex=True)
+            fits = text.str.fullmatch(WRITTEN_WITH["."]) | text.str.fullmatch(WRITTEN_WITH[","])
+        else:
+            plain = text.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+            fits = text.str.fullmatch(WRITTEN_WITH[mark])
+        fits &= text.str.contains(r"^[-+.,]*\d")
+        self._refuse_labels(name, ~fits & (text != NO_VALUE), "is not a number")
+        values = plain.where(fits).astype("float64[pyarrow]").astype(float) / (1 + 99 * percent)
+        return pd.Series(np.append(values, np.nan)[column.cat.codes], column.index)
+
+    def truths(self, name: str, words: dict[str, str] | None = None) -> "pd.Series[float]":
+        try:
+            values = self.numbers(name, TRUTH_WORDS | (words or {}))
+        except Unreadable as error:
+            raise Unreadable(f"{error} Use 1 and 0, or yes and no.") from error
+        self.refuse(name, values.notna() & ~values.isin([0, 1]), "is neither 0 nor 1")
+        return values
+
+    def _decimal_mark(self, name: str, text: "pd.Series[str]", whole: bool) -> str | None:
+        """As the column shows it, or else the file. None if no cell has decimals."""
+        marked = text.str.contains("[.,]")
+        if not marked.any():
+            return None
+        if mark := _mark_shown(text[marked]) or self._files_mark:
+            return mark
+        if whole:
+            return None
+        unclear = text.str.contains("[.,]" if self.delimiter == ";" else ",")
+        self._refuse_labels(
+            name,
+            unclear & text.str.fullmatch(WRITTEN_WITH["."]),
+            "may have a thousands separator or decimals. Save it without separators, and with "
+            "other than three decimals",
+        )
+        return "."
+
+    @cached_property
+    def _files_mark(self) -> str | None:
+        texts = [_digits(self.rows[name]) for name in self.rows if _is_text(self.rows[name])]
+        marks = {_mark_shown(text) for text in texts if text.str.fullmatch(r"[-\d.,]+").all()}
+        return (marks - {None}).pop() if len(marks - {None}) == 1 else None
+
+    def _refuse_labels(self, name: str, wrong: "pd.Series[bool]", complaint: str) -> None:
+        if wrong.any():
+            column = self.rows[name]
+            self.refuse(name, column.isin(column.cat.categories[wrong]), complaint)
 
     def refuse(self, name: str, wrong: "pd.Series[bool]", complaint: str) -> None:
         if wrong.any():
-            line = wrong.idxmax()
-            value = self.rows[name].loc[line]
+            first = int(wrong.argmax())
+            value = self.rows[name].iloc[first]
             shown = "" if pd.isna(value) else f" “{str(value)[:80]}”"
-            raise Unreadable(f"{self.name}, line {line}: {name}{shown} {complaint}.")
+            raise Unreadable(f"{self.name}, line {wrong.index[first]}: {name}{shown} {complaint}.")
 
     def require(self, *names: str) -> None:
         for name in names:
             self.refuse(name, self.rows[name].isna(), "is empty")
 
 
-def _trimmed(labels: "pd.Index[str]") -> "pd.Index[str]":
-    stripped = labels.str.strip()
-    return stripped.where(stripped != "")
+def _is_text(column: "pd.Series[Any]") -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def _recoded(column: "pd.Series[Any]", change: Any) -> "pd.Series[Any]":
-    """Change each distinct label once, merging those that become equal."""
-    codes, labels = pd.factorize(change(column.cat.categories.astype(str)))
-    merged = np.append(codes, -1)[column.cat.codes]
-    return pd.Series(pd.Categorical.from_codes(merged, labels), column.index)
+def _digits(column: "pd.Series[Any]") -> "pd.Series[str]":
+    """Each distinct cell, without the spaces and apostrophes that can only divide thousands."""
+    text = pd.Series(column.cat.categories, dtype=str).str.lower().str.replace("−", "-")
+    return text.str.replace("[ \u00a0\u2009\u202f'’](\\d{3}|%)", r"\1", regex=True)
 
 
-def read_export(path: Path) -> pd.DataFrame:
-    if path.suffix.lower() == ".parquet":
-        try:
-            present = [
-                name for name in pyarrow.parquet.read_schema(path).names if name in frames.COLUMNS
-            ]
-        except pyarrow.ArrowException as error:
-            raise Unreadable(f"{path.name} is not a Parquet file, or is incomplete.") from error
-        return pyarrow.parquet.read_table(path, columns=present).to_pandas(
-            strings_to_categorical=True
-        )
-    sheet = Sheet(path, frames.REQUIRED, frames.COLUMNS)
-    sheet.require("participant", "picture", "correct")
-    rows = sheet.rows.copy()
-    for name in rows.columns.intersection(["position", *frames.TRUTHS, *frames.NUMBERS]):
-        rows[name] = sheet.numbers(name)
-    for name in rows.columns.intersection(["study", "object_class", *frames.KNOWN_LABELS]):
-        rows[name] = sheet.words(name)
-    return rows
+def _mark_shown(text: "pd.Series[str]") -> str | None:
+    """The decimal mark by which more of the cells are numbers."""
+    lead = text.str.fullmatch(WRITTEN_WITH["."]).sum() - text.str.fullmatch(WRITTEN_WITH[","]).sum()
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def _cleaned(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    def clean(labels: "pd.Index[str]") -> "pd.Index[str]":
+        labels = labels.str.strip()
+        present = labels.where(~labels.str.lower().isin(MISSING))
+        return present.str.replace(r"^'(\s*[-=+@])", r"\1", regex=True)  # undoes `inert`
+
+    return recoded(column, clean)
+
+
+def _delimited(table: Table, chosen: Collection[str]) -> Sheet:
+    kept = {at: name for at, name in enumerate(table.columns) if name in chosen}
+    # pandas drops surplus cells silently, so one more column than the header has catches them.
+    spare = len(table.columns)
+    chunks = pd.read_csv(
+        table.body,
+        sep=table.delimiter,
+        header=None,
+        names=range(spare + 1),
+        index_col=False,
+        dtype={at: "category" if at in kept else "S1" for at in range(spare + 1)},
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        na_filter=False,
+        low_memory=False,
+        chunksize=1 + CELLS_A_CHUNK // spare,
+    )
+    parts: dict[str, list[pa.Array]] = {name: [] for name in kept.values()}
+    first_line, text = table.header_line + 1, pa.dictionary(pa.int32(), pa.large_string())
+    for chunk in chunks:
+        if (surplus := chunk[spare].to_numpy() != b"").any():
+            raise table.overfull(first_line + int(chunk.index[surplus.argmax()]))
+        for at, name in kept.items():
+            parts[name].append(pa.array(chunk[at]).cast(text))
+    rows = pd.DataFrame(
+        {name: _cleaned(_as_series(pa.chunked_array(parts.pop(name), text))) for name in [*parts]}
+    )
+    rows.index += first_line
+    sheet = Sheet(table.name, rows, table.delimiter)
+    # Files that were joined end to end repeat their header.
+    repeated = np.ones(len(rows), bool)
+    for name in rows.columns[:3]:
+        repeated &= sheet.words(name).isin([name, name.replace("_", " ")]).to_numpy()
+    if (unused := repeated | rows.isna().all(axis=1)).any():
+        sheet.rows = rows[~unused]
+    return sheet
+
+
+def _as_series(column: pa.ChunkedArray) -> "pd.Series[Any]":
+    joined = column.unify_dictionaries().combine_chunks()
+    codes = joined.indices.fill_null(-1).to_numpy()
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(joined.dictionary, dtype=str)))
+
+
+@contextmanager
+def _parquet(
+    path: Path, is_header: IsHeader, wanted: str
+) -> Iterator[tuple[list[str], ColumnReader]]:
+    def cells(name: str) -> "pd.Series[Any]":
+        column = file.read([names[name]]).column(0)
+        kind = column.type
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+            return pd.Series(column.to_numpy())
+        return _cleaned(_as_series(column.cast(pa.large_string()).dictionary_encode()))
+
+    def read(chosen: Collection[str]) -> Sheet:
+        rows = pd.DataFrame({name: cells(name) for name in names if name in chosen}, copy=False)
+        rows.index += 1
+        return Sheet(path.name, rows)
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            names = {column_name(name): name for name in file.schema_arrow.names}
+            if not is_header(set(names)):
+                raise NoHeader(f"{path.name} needs the columns {wanted}.", list(names))
+            yield list(names), read
+    except (pa.ArrowException, OSError) as error:
+        raise Unreadable(f"Cannot read {path.name} as a Parquet file: {error}") from error

@@ -87,6 +87,10 @@ class About:
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=[*self.notes, *notes])
 
+    def leaving_out(self, rows: int) -> Self:
+        note = f"Rows left out for having no answer or no picture: {rows:,}."
+        return self.noting(note) if rows else self
+
 
 def is_read(column: str) -> bool:
     return column in COLUMNS or column.startswith(TAG_PREFIX)
@@ -134,19 +138,21 @@ def answered(rows: pd.DataFrame) -> pd.DataFrame:
         )
     if absent := [name for name in REQUIRED if name not in rows]:
         raise Unreadable(f"The trials need a column “{absent[0]}”.")
+    counted = is_counted(rows)
+    kept = counted & rows["correct"].notna() & rows["picture"].notna()
+    if kept.all():
+        return rows
+    return About.of(rows).leaving_out(int(counted.sum() - kept.sum())).onto(rows[kept])
+
+
+def is_counted(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Attention checks are not, and nor is practice that has no position."""
     counted = pd.Series(True, rows.index)
     if "kind" in rows:
         counted &= ~rows["kind"].isin(["attention"])
     if "phase" in rows:
         counted &= ~rows["phase"].isin(["practice"]) | rows["position"].notna()
-    gaps = counted & (rows["correct"].isna() | rows["picture"].isna())
-    counted &= ~gaps
-    if counted.all():
-        return rows
-    about = About.of(rows)
-    if left_out := int(gaps.sum()):
-        about = about.noting(f"Rows left out for having no answer or no picture: {left_out:,}.")
-    return about.onto(rows[counted])
+    return counted
 
 
 def recoded(column: "pd.Series[Any]", change: Any) -> "pd.Series[Any]":

@@ -7,26 +7,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.analytics.files import Sheet
+from app.analytics.files import Sheet, read_sheet
 from app.analytics.frames import About
 from app.ground.errors import Unreadable
+from app.ground.spreadsheets import SUFFIXES
 
 LOG_COLUMNS = ("ip", "correct", "time_stamp", "imageone", "imagetwo")
 CONTROL_RATING = 9
 
 
 def file_in(folder: Path, stem: str) -> Path | None:
-    return next(
-        (p for p in sorted(folder.iterdir()) if p.name.lower().startswith(f"{stem}.csv")), None
-    )
+    starts = tuple(stem + suffix for suffix in (*SUFFIXES, ".zip"))
+    found = (path for path in sorted(folder.iterdir()) if path.name.lower().startswith(starts))
+    return next(found, None)
 
 
-def read_release(log: Path, day_first: bool | None) -> pd.DataFrame:
-    sheet = Sheet(log, LOG_COLUMNS, ["platform"])
-    sheet.require("ip", "time_stamp", "imageone", "imagetwo")
+def read_release(sheet: Sheet, folder: Path, day_first: bool | None) -> pd.DataFrame:
+    gaps = sheet.is_gap("correct") | sheet.is_gap("imageone") | sheet.is_gap("imagetwo")
+    sheet.rows = sheet.rows[~gaps].apply(lambda column: column.cat.remove_unused_categories())
+    sheet.require("ip", "time_stamp")
     rows = sheet.rows
     if rows.empty:
-        raise Unreadable(f"{log.name} has no guesses.")
+        raise Unreadable(f"{sheet.name} has no guesses.")
     who = rows["ip"].cat.codes
     times = _times(sheet, who, day_first)
     positions = times.groupby(who).rank(method="first")
@@ -37,7 +39,7 @@ def read_release(log: Path, day_first: bool | None) -> pd.DataFrame:
     shown = second.cat.set_categories(urls).where(real_on_left, first.cat.set_categories(urls))
     hits = sheet.words("correct") == "correct"
     if not hits.any():
-        raise Unreadable(f"No row of {log.name} has the word “correct” in its correct column.")
+        raise Unreadable(f"No row of {sheet.name} has the word “correct” in its correct column.")
 
     trials = pd.DataFrame(
         {
@@ -54,7 +56,7 @@ def read_release(log: Path, day_first: bool | None) -> pd.DataFrame:
     if "platform" in rows:
         mobile = sheet.words("platform").isin(["iphone", "android"]).astype(int)
         trials["device"] = pd.Categorical.from_codes(mobile, pd.Index(["desktop", "phone"]))
-    traits = _picture_traits(log.parent).reindex(trials["picture"].cat.categories)
+    traits = _picture_traits(folder).reindex(trials["picture"].cat.categories)
     traits["kind"] = np.select(
         [traits["rating"] == CONTROL_RATING, traits["rating"].notna()],
         ["control", "erasure"],
@@ -63,14 +65,15 @@ def read_release(log: Path, day_first: bool | None) -> pd.DataFrame:
     traits = traits.astype({"kind": "category", "object_class": "category"})
     for name in traits:
         trials[str(name)] = traits[name].array.take(trials["picture"].cat.codes.to_numpy())
-    return About(is_release=True, notes=_notes_on_order(log.name, who, times)).onto(trials)
+    about = About(is_release=True, notes=_notes_on_order(sheet.name, who, times))
+    return about.leaving_out(int(gaps.sum())).onto(trials)
 
 
 def _picture_traits(folder: Path) -> pd.DataFrame:
     def table(stem: str, *columns: str) -> Sheet:
         if (path := file_in(folder, stem)) is None:
             raise Unreadable(f"{stem}.csv must be beside the log of guesses.")
-        sheet = Sheet(path, ("image_id", *columns))
+        sheet = read_sheet(path, "image_id", *columns)
         sheet.require("image_id")
         sheet.refuse("image_id", sheet.numbers("image_id").duplicated(), "is there twice")
         return sheet

@@ -24,7 +24,8 @@ def analyze(
     path: Annotated[
         Path,
         typer.Argument(
-            exists=True, help="A study's export, or a folder in the 2019 release's layout."
+            exists=True,
+            help="A study's export, jsPsych's or oTree's, or the 2019 release's folder.",
         ),
     ],
     out: Annotated[
@@ -35,6 +36,13 @@ def analyze(
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2019.")
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MEANING=NAME",
+            help="What a column means, as in participant=subject_id. Repeat it for each.",
+        ),
+    ] = None,
 ) -> None:
     """Produce the paper's tables and figures from a file of trials."""
     from app.analytics.frames import prepared
@@ -43,7 +51,7 @@ def analyze(
     from app.analytics.report.words import reading
     from app.analytics.stats.analysis import analyse
 
-    results = analyse(prepared(read_trials(path, day_first)))
+    results = analyse(prepared(read_trials(path, day_first, _meanings(column or []))))
     for note in results.about.notes:
         complain(f"Note: {note}")
     if as_json:
@@ -59,6 +67,19 @@ def analyze(
 
         write_all(results, out)
         complain(f"The report is {out / 'report.html'}")
+
+
+def _meanings(options: list[str]) -> dict[str, str]:
+    meanings: dict[str, str] = {}
+    for option in options:
+        meaning, _, name = option.partition("=")
+        if not name.strip():
+            raise UserError(
+                f"--column {option} must be MEANING=NAME, as participant=subject_id is."
+            )
+        if meanings.setdefault(meaning, name) != name:
+            raise UserError(f"--column gives two columns for {meaning}.")
+    return meanings
 
 
 def simulate(
