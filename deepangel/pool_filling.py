@@ -1,6 +1,6 @@
 """`deepangel stimuli`: runs a build in this process, with the steps that a worker would take."""
 
-import time
+from itertools import chain
 from pathlib import Path
 
 from rich.progress import Progress
@@ -66,23 +66,13 @@ def fill_study(
 
 
 def _run(build: Build) -> None:
-    from workers.erase.eraser import Eraser
-    from workers.pools.building import advance
+    from workers.jobs.pools import building
     from workers.pools.probe import check_pools
 
-    eraser, next_look = Eraser(), 0.0
     with Progress(transient=True) as progress:
         task = progress.add_task("Building", total=1)
-        while advance(build.id, eraser):
-            if time.monotonic() > next_look:
-                with transaction() as db:
-                    progress.update(
-                        task,
-                        completed=builds.report(db, db.get_one(Build, build.id), notes=0).fraction,
-                    )
-                next_look = time.monotonic() + 1
-        progress.update(task, description="Checking the pools", total=None)
-        check_pools(build.study_id)
+        for stage, fraction in chain(building(build.id), check_pools(build.study_id)):
+            progress.update(task, description=stage, completed=fraction)
 
 
 def _sum_up(db: Session, study: Study, build: Build, draft: bool) -> None:

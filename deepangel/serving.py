@@ -6,7 +6,7 @@ import threading
 from contextlib import ExitStack
 
 import uvicorn
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from app.accounts.service import first_admin_token
@@ -16,6 +16,7 @@ from app.jobs import service as jobs
 from app.servers.embedded import services
 from app.site.application import create_site
 from app.site.housekeeping import repeatedly
+from app.stimuli.kinds import MakeDemo
 from app.studies import service as studies
 from app.tables.jobs import Job
 from app.tables.studies import DEMO_SLUG
@@ -44,11 +45,7 @@ def run_site(listener: socket.socket, *, with_worker: bool) -> None:
 
 def _demo_job(db: Session) -> int | None:
     """Several web processes may start at once, and one demo is enough."""
-    db.execute(select(func.pg_advisory_xact_lock(func.hashtext("demo"))))
-    pending = db.scalar(select(Job.id).filter_by(kind="demo", finished_at=None))
-    if pending or studies.find(db, DEMO_SLUG):
-        return pending
-    return jobs.submit(db, "demo", "visitors").id
+    return None if studies.find(db, DEMO_SLUG) else jobs.submit_once(db, MakeDemo()).id
 
 
 def _announce(

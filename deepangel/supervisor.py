@@ -75,7 +75,7 @@ def _work() -> None:
     os.nice(5)  # participants' pages come before the models
     start_logging()
     log_as_a_server()
-    from workers.jobs.runner import work
+    from workers.jobs.worker import work
 
     try:
         work()

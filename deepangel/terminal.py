@@ -46,7 +46,7 @@ def log_as_a_server() -> None:
     logging.captureWarnings(capture=True)
     if settings().log_format == "json":
         _HANDLER.setFormatter(Lines(as_json=True))
-        logging.getLogger("workers.jobs").setLevel(logging.DEBUG)
+        logging.getLogger("app.jobs").setLevel(logging.DEBUG)
 
 
 def complain(message: str) -> None:

@@ -1,4 +1,4 @@
-"""Real PostgreSQL and Valkey, the site on a real port, and jobs run through RQ in this process."""
+"""Real PostgreSQL and Valkey, the site on a real port, and a worker's jobs run in this process."""
 
 import os
 import socket
@@ -13,7 +13,7 @@ from sqlalchemy import text
 from app.accounts import service as accounts
 from app.ground.database import transaction
 from app.ground.settings import Settings, settings
-from app.jobs.service import redis
+from app.jobs.delivery import redis
 from app.servers.embedded import services
 from app.site.application import create_site
 from app.tables import metadata
@@ -112,7 +112,12 @@ def admin(new_client):
 
 @pytest.fixture
 def work(empty_site):
-    """Run what RQ has delivered, until nothing is left."""
-    from workers.jobs.runner import new_worker
+    """Do a worker's jobs, visitors' first, until none is left."""
+    from workers.jobs.worker import runners
 
-    return lambda: new_worker().work(burst=True, logging_level="WARNING")
+    def until_idle():
+        lanes = runners()
+        while any(lane.turn() for lane in lanes):
+            lanes[0].idle.set()
+
+    return until_idle

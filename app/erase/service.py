@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from app.erase.cleaning import CleanPhoto
+from app.erase.kinds import Erase, FindObjects, Summon
 from app.erase.schemas import PhotoState, Result, Selection, Spirit
 from app.ground.errors import Conflict, NotFound, UserError
 from app.ground.geometry import Outline
@@ -49,7 +50,7 @@ def add(
     elif summon:
         _queue_spirit(db, upload)
     else:
-        upload.job = jobs.submit(db, "outline", "visitors", upload_id=str(upload.id))
+        upload.job = jobs.submit(db, FindObjects(upload_id=upload.id))
     return upload
 
 
@@ -108,7 +109,7 @@ def _queue(db: Session, upload: Upload, selection: Selection) -> None:
     erasure = Erasure(selection=selection.model_dump(), object_class=object_class)
     upload.erasures.append(erasure)
     db.flush()
-    upload.job = jobs.submit(db, "erase", "visitors", erasure_id=erasure.id)
+    upload.job = jobs.submit(db, Erase(erasure_id=erasure.id))
 
 
 def request_spirit(db: Session, asker: Asker, upload_id: UUID) -> Upload:
@@ -120,7 +121,7 @@ def request_spirit(db: Session, asker: Asker, upload_id: UUID) -> Upload:
 
 
 def _queue_spirit(db: Session, upload: Upload) -> None:
-    upload.job = jobs.submit(db, "summon", "visitors", upload_id=str(upload.id))
+    upload.job = jobs.submit(db, Summon(upload_id=upload.id))
 
 
 def dismiss_spirit(db: Session, upload: Upload) -> None:
@@ -147,7 +148,7 @@ def delete(db: Session, upload: Upload) -> None:
     dismiss_spirit(db, upload)
     _empty(db, upload.erasures, upload.png_key, upload.preview_key)
     upload.png_key = upload.preview_key = upload.visitor = None
-    upload.outlines = None
+    upload.outlines = upload.job = None
     upload.deleted_at = func.now()
 
 

@@ -123,9 +123,7 @@ def download(db: Db, scan_id: RowId, suffix: Literal["html", "csv"]) -> Response
 
 @router.post("/scans/{scan_id}/resume")
 def resume(db: Db, scan_id: RowId) -> Response:
-    scan = service.by_id(db, scan_id, lock=True)
-    if scan.job and scan.job.state == "failed":
-        jobs.requeue(db, scan.job)
+    jobs.retry(db, service.by_id(db, scan_id).job_id)
     return redirect(f"{HOME}/scans/{scan_id}")
 
 

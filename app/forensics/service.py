@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import delete, exists, func, insert, literal, select, union
 from sqlalchemy.orm import Session
 
+from app.forensics.kinds import ScorePictures
 from app.forensics.labelled import example_named, examples_named
 from app.forensics.stats.calibration import (
     Calibration,
@@ -55,7 +56,7 @@ def _start(db: Session, scan: Scan, files: Uploaded, names: Sequence[str]) -> Sc
         except (Unreadable, TooLarge) as error:
             picture.done, picture.error = True, str(error)
         db.add(picture)
-    queue(db, scan)
+    scan.job = jobs.submit(db, ScorePictures(scan_id=scan.id))
     return scan
 
 
@@ -78,12 +79,8 @@ def scan_study(db: Session, study: Study) -> Scan:
     )
     columns = ["scan_id", "name", "done", "stimulus_id", "shape"]
     db.execute(insert(ScannedPicture).from_select(columns, union(*shown)))
-    queue(db, scan)
+    scan.job = jobs.submit(db, ScorePictures(scan_id=scan.id))
     return scan
-
-
-def queue(db: Session, scan: Scan) -> None:
-    scan.job = jobs.submit(db, "scan", "background", scan_id=scan.id)
 
 
 def by_id(db: Session, scan_id: int, *, lock: bool = False) -> Scan:

@@ -3,16 +3,12 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.ground.errors import Conflict
 from app.jobs import service
-from app.tables.base import references_to
+from app.jobs.kinds import KINDS
 from app.tables.jobs import LANES, Job
-
-# No row points at these. Any other job is wanted only while one does.
-STANDALONE = ("check_pools", "demo")
 
 
 @dataclass(frozen=True)
@@ -34,32 +30,21 @@ def lanes(db: Session) -> list[LaneLoad]:
     return [LaneLoad(lane, row[0], row[1], float(row[2] or 0)) for lane, row in rows.items()]
 
 
-def _failed() -> ColumnElement[bool]:
-    return (Job.state == "failed") & (Job.error != service.CANCELLED)
-
-
-def _still_wanted() -> ColumnElement[bool]:
-    pointing = (
-        select(column).where(column == Job.id).exists() for column in references_to("jobs.id")
-    )
-    return or_(Job.kind.in_(STANDALONE), *pointing)
-
-
 def failed_today(db: Session) -> int:
     recent = Job.finished_at > func.now() - timedelta(days=1)
-    return db.scalar(select(func.count()).where(_failed(), recent)) or 0
+    return db.scalar(select(func.count()).where(service.FAILED, recent)) or 0
 
 
-def latest_failures(db: Session) -> list[tuple[Job, bool]]:
-    """Each with whether trying again makes sense."""
-    rows = select(Job, _still_wanted()).where(_failed()).order_by(Job.finished_at.desc()).limit(20)
-    return [(job, wanted) for job, wanted in db.execute(rows)]
+@dataclass(frozen=True)
+class Failure:
+    job: Job
+    title: str
+    subject: str | None
 
 
-def retry(db: Session, job_id: int) -> None:
-    job = db.scalar(
-        select(Job).filter_by(id=job_id).where(_failed(), _still_wanted()).with_for_update()
-    )
-    if job is None:
-        raise Conflict("This job has been tried again already, or what it was for has gone.")
-    service.requeue(db, job)
+def latest_failures(db: Session) -> list[Failure]:
+    latest = select(Job).where(service.FAILED).order_by(Job.finished_at.desc()).limit(20)
+    return [
+        Failure(job, KINDS[job.kind].title, service.subject_of(db, job))
+        for job in db.scalars(latest).all()
+    ]

@@ -1,30 +1,25 @@
 """Submitting jobs, following them, and making sure that none is lost."""
 
-import logging
 from datetime import timedelta
-from functools import cache, partial
+from functools import partial
 
 from pydantic import BaseModel
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
-from rq import Queue
-from rq.serializers import JSONSerializer
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from app.ground.database import after_commit
-from app.ground.errors import Unavailable
+from app.ground.errors import Conflict, Unavailable
 from app.ground.settings import settings
-from app.tables.jobs import LANES, Job, Lane, WorkerReport
+from app.jobs import delivery
+from app.jobs.kinds import KINDS, Kind
+from app.tables.base import references_to
+from app.tables.jobs import Job, WorkerReport
 
-log = logging.getLogger(__name__)
-
-RUN_NEXT = "workers.jobs.runner.run_next"
-HEARTBEAT = timedelta(seconds=3)
 PRESUMED_DEAD = timedelta(seconds=18)
 MAX_ATTEMPTS = 3
 CANCELLED = "Cancelled."
+DONE_KEPT, FAILED_KEPT = timedelta(days=1), timedelta(days=7)
+FAILED = (Job.state == "failed") & (Job.error != CANCELLED)
 
 
 class Progress(BaseModel):
@@ -34,18 +29,47 @@ class Progress(BaseModel):
     place_in_queue: int | None = None
 
 
-def submit(db: Session, kind: str, lane: Lane, **arguments: str | int) -> Job:
-    job = Job(kind=kind, lane=lane, arguments=arguments)
+def submit(db: Session, work: Kind) -> Job:
+    job = Job(kind=work.name, lane=work.lane, arguments=work.model_dump(mode="json"))
     db.add(job)
     db.flush()
-    after_commit(db, partial(_deliver, lane, 1))
+    _wake(db, job)
     return job
 
 
-def requeue(db: Session, job: Job) -> None:
+def pending(db: Session, work: Kind) -> Job | None:
+    same = select(Job).filter_by(kind=work.name, arguments=work.model_dump(mode="json"))
+    return db.scalar(same.filter_by(finished_at=None).limit(1))
+
+
+def submit_once(db: Session, work: Kind) -> Job:
+    """If the same work is waiting or under way, that is the job."""
+    db.execute(select(func.pg_advisory_xact_lock(func.hashtext(repr(work)))))
+    return pending(db, work) or submit(db, work)
+
+
+def subject_of(db: Session, job: Job) -> str | None:
+    """What the job is for, in words, or None if that has gone."""
+    return db.scalar(KINDS[job.kind].model_validate(job.arguments).subject(job.id))
+
+
+def retry(db: Session, job_id: int | None) -> None:
+    """Asking twice does no harm: only a job that has failed is tried again."""
+    if job := db.scalar(select(Job).filter_by(id=job_id).where(FAILED).with_for_update()):
+        if subject_of(db, job) is None:
+            raise Conflict("What this job was for has gone.")
+        restart(db, job)
+
+
+def restart(db: Session, job: Job) -> None:
+    """If it is running, that attempt can write nothing more."""
     job.state, job.progress, job.attempts_forgiven = "queued", 0, job.attempts
     job.error = job.stage = job.finished_at = None
-    after_commit(db, partial(_deliver, job.lane, 1))
+    _wake(db, job)
+
+
+def _wake(db: Session, job: Job) -> None:
+    after_commit(db, partial(delivery.deliver, job.lane))
 
 
 def refuse_if_busy(db: Session) -> None:
@@ -78,7 +102,7 @@ def cancel(db: Session, job_id: int | None) -> None:
 
 
 def recover(db: Session) -> None:
-    """Requeue the jobs of dead workers, and replace deliveries that Redis has lost."""
+    """Queue the jobs of dead workers again."""
     orphaned = update(Job).where(
         Job.finished_at.is_(None), Job.state == "running", Job.alive_at < func.now() - PRESUMED_DEAD
     )
@@ -90,8 +114,16 @@ def recover(db: Session) -> None:
     )
     db.execute(orphaned.values(state="queued", stage=None, progress=0))
     db.execute(delete(WorkerReport).where(WorkerReport.alive_at < func.now() - timedelta(days=1)))
-    for lane in LANES:
-        after_commit(db, partial(_top_up, lane, _waiting(db, lane)))
+
+
+def delete_finished(db: Session) -> None:
+    """Those that no row points at, once the System page and the metrics have had their use."""
+    old = (Job.finished_at < func.now() - DONE_KEPT) & (
+        ~FAILED | (Job.finished_at < func.now() - FAILED_KEPT)
+    )
+    unheld = (~exists().where(column == Job.id) for column in references_to("jobs.id"))
+    some = select(Job.id).where(old, *unheld).limit(1000).with_for_update(skip_locked=True)
+    db.execute(delete(Job).where(Job.id.in_(some)))
 
 
 def _waiting(db: Session, lane: str, before: int | None = None) -> int:
@@ -99,35 +131,3 @@ def _waiting(db: Session, lane: str, before: int | None = None) -> int:
         Job.lane == lane, Job.finished_at.is_(None), Job.state == "queued"
     )
     return db.scalar(queued if before is None else queued.where(Job.id < before)) or 0
-
-
-def redis(timeout: float | None = 1) -> Redis:
-    url = settings().redis_url
-    assert url is not None, "start the embedded services, or set DEEPANGEL_REDIS_URL"
-    return Redis.from_url(
-        url, socket_timeout=timeout, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1)
-    )
-
-
-@cache
-def _queue(lane: str) -> Queue:
-    return Queue(lane, connection=redis(), serializer=JSONSerializer)
-
-
-def _deliver(lane: str, count: int) -> None:
-    """A delivery says only "run this lane's next job", so a lost or doubled one does no harm."""
-    try:
-        for _ in range(count):
-            _queue(lane).enqueue_call(RUN_NEXT, (lane,), timeout=-1, result_ttl=0, failure_ttl=3600)
-    except RedisError as error:
-        log.warning("Redis is unreachable, so a job waits in the database: %s", error)
-
-
-def _top_up(lane: str, waiting: int) -> None:
-    if waiting:
-        _deliver(lane, waiting - len(_queue(lane)))
-
-
-def is_pending(db: Session, kind: str, **arguments: str | int) -> bool:
-    unfinished = select(Job.id).filter_by(kind=kind, arguments=arguments, finished_at=None)
-    return db.scalar(unfinished.limit(1)) is not None

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from app.ground.errors import Conflict, NotFound, UserError
 from app.jobs import service as jobs
+from app.lab.kinds import Investigate, Place
 from app.lab.limits import ENCODERS, FEWEST, sampled
 from app.lab.plot import Plot, Point
 from app.media import store
@@ -66,7 +67,7 @@ def _start(
     for picture in pictures:
         picture.run_id = run.id
     db.add_all(pictures)
-    run.job = jobs.submit(db, "lab", "background", run_id=run.id)
+    run.job = jobs.submit(db, Investigate(run_id=run.id))
     return run
 
 
@@ -99,7 +100,7 @@ def place(db: Session, run: LabRun, files: Uploaded) -> None:
         )
         db.add(picture)
         db.flush()
-        picture.job = jobs.submit(db, "place", "background", picture_id=picture.id)
+        picture.job = jobs.submit(db, Place(picture_id=picture.id))
 
 
 def plot_of(run: LabRun) -> Plot:

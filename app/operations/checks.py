@@ -12,6 +12,7 @@ from app.ground.database import transaction
 from app.ground.errors import Unavailable
 from app.ground.settings import settings
 from app.jobs import service as jobs
+from app.jobs.delivery import redis
 from app.media import store
 from app.servers import schema
 from app.tables.accounts import User
@@ -45,7 +46,7 @@ def _storage() -> str:
 
 
 def _queue() -> str:
-    with jobs.redis() as connection:
+    with redis() as connection:
         connection.ping()
     return "Redis answers."
 

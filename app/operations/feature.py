@@ -7,5 +7,5 @@ from app.web.feature import Feature
 FEATURE = Feature(
     pages=[routes.router, routes.admin_router],
     probes=["/healthz", "/readyz", "/metrics"],
-    chores=[jobs.recover, throttle.forget_lapsed, lambda _: store.collect()],
+    chores=[jobs.recover, jobs.delete_finished, throttle.forget_lapsed, lambda _: store.collect()],
 )

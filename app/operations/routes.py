@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from app.accounts.access import admin, token_holder
 from app.jobs import overview
-from app.jobs.service import live_workers
+from app.jobs import service as jobs
 from app.operations import checks, metrics
 from app.tables.operations import Action
 from app.web.pages import PageNumber, RowId, page, redirect
@@ -46,7 +46,7 @@ def system(request: Request, db: Db) -> Response:
         request,
         "operations/system.html",
         findings=found,
-        workers=live_workers(db),
+        workers=jobs.live_workers(db),
         lanes=overview.lanes(db),
         failures=overview.latest_failures(db),
         database_bytes=db.scalar(select(func.pg_database_size(func.current_database()))),
@@ -55,7 +55,7 @@ def system(request: Request, db: Db) -> Response:
 
 @admin_router.post("/jobs/{job_id}/retry")
 def retry(db: Db, job_id: RowId) -> Response:
-    overview.retry(db, job_id)
+    jobs.retry(db, job_id)
     return redirect("/admin/system")
 
 

@@ -11,10 +11,10 @@ from app.ground.errors import UserError
 from app.jobs import service as jobs
 from app.reports.files import data_url
 from app.reports.heat import heat_png
-from app.studies import service as studies
+from app.spirits.kinds import MapSpirits
 from app.studies.access import TheStudy
 from app.tables.spirits import SpiritMap
-from app.web.pages import Slug, page, redirect
+from app.web.pages import page, redirect
 from app.web.transactions import Db
 from app.web.visitors import asker_of, visitor_of
 
@@ -66,9 +66,7 @@ def _drawn(shares: np.ndarray) -> tuple[str, float]:
 
 
 @research_router.post("")
-def draw_map(db: Db, slug: Slug) -> Response:
-    study = studies.by_slug(db, slug, lock=True)
-    if not jobs.is_pending(db, "map_spirits", study_id=study.id):
-        job = jobs.submit(db, "map_spirits", "background", study_id=study.id)
-        db.merge(SpiritMap(study_id=study.id, job_id=job.id, classes=None))
-    return redirect(f"/research/studies/{slug}/spirits")
+def draw_map(db: Db, study: TheStudy) -> Response:
+    job = jobs.submit_once(db, MapSpirits(study_id=study.id))
+    db.merge(SpiritMap(study_id=study.id, job_id=job.id, classes=None))
+    return redirect(f"/research/studies/{study.slug}/spirits")

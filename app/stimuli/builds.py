@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.ground.errors import Conflict, NotFound, UserError
 from app.jobs import service as jobs
+from app.stimuli.kinds import BuildPools
 from app.tables.gallery import Share
 from app.tables.stimuli import Build, BuildItem, Stimulus
 from app.tables.studies import Study
@@ -39,7 +40,7 @@ def add_items(db: Session, build: Build, items: Iterable[BuildItem], if_none: st
 
 
 def queue(db: Session, build: Build) -> None:
-    build.job = jobs.submit(db, "build", "background", build_id=build.id)
+    build.job = jobs.submit(db, BuildPools(build_id=build.id))
 
 
 def resume(db: Session, study: Study, build_id: int) -> None:
@@ -48,8 +49,8 @@ def resume(db: Session, study: Study, build_id: int) -> None:
         raise NotFound("This study has no such build.")
     if build.finished_at is None and build.job is None:
         queue(db, build)
-    elif build.job and build.job.state == "failed":
-        build.job = jobs.submit(db, build.job.kind, "background", **build.job.arguments)
+    else:
+        jobs.retry(db, build.job_id)
 
 
 def unfinished(db: Session, study: Study, source: str, object_class: str | None) -> Build | None:

@@ -16,18 +16,18 @@ def imbalances(build: Build) -> list[str]:
 
 
 def pools_differ(study: Study) -> bool:
-    check = study.pool_check or {}
-    return bool(check.get("auc", 0) > check.get("chance_limit", 1))
+    check = study.pool_check
+    return bool(check and check.auc and check.auc > check.chance_limit)
 
 
 def pool_check_reading(study: Study) -> str:
     check = study.pool_check
     if check is None:
         return "The pools have not been checked yet."
-    if "auc" not in check:
-        return f"The pool check needs {check['fewest']} pictures in each pool."
+    if check.auc is None:
+        return f"The pool check needs {check.FEWEST} pictures in each pool."
     figures = (
-        f"AUC {check['auc']:.2f}; pools that are alike stay under {check['chance_limit']:.2f} at "
+        f"AUC {check.auc:.2f}; pools that are alike stay under {check.chance_limit:.2f} at "
         "this size"
     )
     if pools_differ(study):
@@ -41,7 +41,7 @@ def pool_check_reading(study: Study) -> str:
             "A simple probe cannot tell the erasures' originals from the unaltered photos "
             f"({figures})."
         )
-    erased, real = check["enlarged"]
+    erased, real = check.enlarged
     if abs(erased - real) > WORTH_A_WARNING:
         reading += (
             f" {erased:.0%} of the erasures and {real:.0%} of the unaltered photos had to be "

@@ -15,6 +15,7 @@ from app.jobs import service as jobs
 from app.media import store
 from app.media.uploaded import MAX_LOOSE_FILES, files_in, form_with_files
 from app.stimuli import builds, intake, readiness, readings, service
+from app.stimuli.kinds import BuildFromCoco, CheckPools
 from app.studies import service as studies
 from app.studies.access import TheStudy
 from app.tables.stimuli import Kind
@@ -46,7 +47,7 @@ def pools(request: Request, db: Db, study: TheStudy) -> Response:
         reading=readings.pool_check_reading(study),
         pools_differ=readings.pools_differ(study),
         imbalances=readings.imbalances,
-        checking=jobs.is_pending(db, "check_pools", study_id=study.id),
+        checking=jobs.pending(db, CheckPools(study_id=study.id)),
         has_coco=settings().coco_dir is not None,
         max_files=MAX_LOOSE_FILES,
     )
@@ -94,10 +95,8 @@ def add_coco(
 ) -> Response:
     object_class = class_named(object) if object else None
     build = builds.create(db, study, "COCO val2017", object_class)
-    step = "real" if use == "real" else "survey"
-    build.job = jobs.submit(
-        db, "list_coco", "background", build_id=build.id, count=count, step=step
-    )
+    work = BuildFromCoco(build_id=build.id, count=count, step="real" if use == "real" else "survey")
+    build.job = jobs.submit(db, work)
     return _back(study.slug)
 
 
@@ -109,7 +108,7 @@ def resume(db: Db, study: TheStudy, build_id: RowId) -> Response:
 
 @router.post("/check")
 def check(db: Db, study: TheStudy) -> Response:
-    jobs.submit(db, "check_pools", "background", study_id=study.id)
+    jobs.submit_once(db, CheckPools(study_id=study.id))
     return _back(study.slug)
 
 

@@ -4,7 +4,17 @@ from datetime import datetime
 from typing import Annotated, Any, ClassVar
 from uuid import UUID, uuid4
 
-from sqlalchemy import CheckConstraint, Column, DateTime, MetaData, Text, func
+from pydantic import BaseModel
+from sqlalchemy import (
+    CheckConstraint,
+    Column,
+    DateTime,
+    Dialect,
+    MetaData,
+    Text,
+    TypeDecorator,
+    func,
+)
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
@@ -30,6 +40,23 @@ class Base(DeclarativeBase):
         Json: JSONB(none_as_null=True),
         list[Json]: JSONB(none_as_null=True),
     }
+
+
+class JsonOf(TypeDecorator[BaseModel]):
+    """A column that holds one pydantic model. To change it, assign a whole new one."""
+
+    impl = JSONB(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Json | None:
+        return None if value is None else value.model_dump(mode="json")
+
+    def process_result_value(self, value: Json | None, dialect: Dialect) -> BaseModel | None:
+        return None if value is None else self.model.model_validate(value)
 
 
 def one_of(column: str, values: tuple[str, ...]) -> CheckConstraint:

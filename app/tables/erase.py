@@ -36,7 +36,7 @@ class Upload(Base):
     spirit_key: Mapped[MediaKey | None]
     spirit_preview_key: Mapped[MediaKey | None]
     conjurer: Mapped[str | None]
-    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"), index=True)
     created_at: Mapped[CreatedAt]
     deleted_at: Mapped[datetime | None]
 

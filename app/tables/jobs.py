@@ -8,7 +8,6 @@ from app.tables.base import Base, CreatedAt, Json, SerialId, one_of
 
 State = Literal["queued", "running", "done", "failed"]
 Lane = Literal["visitors", "background"]
-# In the order in which workers serve them.
 LANES: tuple[Lane, ...] = get_args(Lane)
 
 
@@ -17,7 +16,7 @@ class Job(Base):
     __table_args__ = (
         one_of("state", get_args(State)),
         Index("ix_jobs_unfinished", "lane", "id", postgresql_where=text("finished_at IS NULL")),
-        Index("ix_jobs_failed", "finished_at", postgresql_where=text("state = 'failed'")),
+        Index(None, "finished_at"),
     )
 
     id: Mapped[SerialId]
@@ -29,7 +28,7 @@ class Job(Base):
     progress: Mapped[float] = mapped_column(default=0)
     error: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)
-    # Attempts before an admin last asked for another try do not count towards giving up.
+    # Attempts before someone last asked for another try do not count towards giving up.
     attempts_forgiven: Mapped[int] = mapped_column(server_default="0")
     worker: Mapped[str | None]
     created_at: Mapped[CreatedAt]

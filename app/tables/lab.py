@@ -35,7 +35,7 @@ class LabPicture(Base):
     side: Mapped[int | None]
     file_key: Mapped[MediaKey]
     stimulus_id: Mapped[int | None] = mapped_column(ForeignKey("stimuli.id"), index=True)
-    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"), index=True)
     point: Mapped[Json | None]
 
     job: Mapped[Job | None] = relationship()

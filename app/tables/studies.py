@@ -4,7 +4,8 @@ from typing import Literal, get_args
 from sqlalchemy import ARRAY, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.tables.base import Base, CreatedAt, Json, SerialId, one_of
+from app.tables.base import Base, CreatedAt, JsonOf, SerialId, one_of
+from app.tables.pool_check import PoolCheck
 
 State = Literal["draft", "open", "closed"]
 Arm = Literal["none", "reveal", "rich"]
@@ -35,7 +36,7 @@ class Study(Base):
 
     # Rises with every change to the pools, which tells each web process to read them again.
     pool_version: Mapped[int] = mapped_column(default=0)
-    pool_check: Mapped[Json | None]
+    pool_check: Mapped[PoolCheck | None] = mapped_column(JsonOf(PoolCheck))
     created_at: Mapped[CreatedAt]
     opened_at: Mapped[datetime | None]
     closed_at: Mapped[datetime | None]

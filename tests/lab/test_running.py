@@ -16,7 +16,6 @@ from tests.helpers import (
 )
 from workers.embed import encoders, lab
 from workers.jobs import lab as lab_job
-from workers.jobs import runner
 
 PALE = {f"<i>{seed}.jpg": encoded(blotches(seed) // 4 + 190, "JPEG") for seed in range(10)}
 DARK = {f"{seed}.png": encoded(blotches(seed + 50) // 4) for seed in range(10)}
@@ -53,7 +52,6 @@ def test_a_report_is_made_on_the_queue_and_visitors_do_not_wait_for_it(
     titles = {"first_title": "$Pale$", "second_title": "_Dark"}
     page = researcher.post("/research/lab/upload", files=files, data=titles).headers["location"]
     photos, described = [], lab.described
-    monkeypatch.setattr(runner, "TURN_SECONDS", 0.5)
 
     def visitor_arrives(pictures):
         photos.append(send_photo(visitor, encoded(blotches(1))))

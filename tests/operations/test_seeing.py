@@ -4,7 +4,7 @@ import logging
 from redis import Redis
 
 from app.ground.settings import settings
-from app.jobs import service as jobs
+from app.operations import checks
 from app.operations.logs import Lines
 from tests.helpers import (
     Player,
@@ -19,7 +19,7 @@ from tests.helpers import (
 
 
 def test_without_redis_the_site_is_ready_and_people_play(visitor, monkeypatch, tmp_path):
-    monkeypatch.setattr(jobs, "redis", lambda: Redis(unix_socket_path=str(tmp_path / "none")))
+    monkeypatch.setattr(checks, "redis", lambda: Redis(unix_socket_path=str(tmp_path / "none")))
     reply = visitor.get("/readyz")
     assert reply.status_code == 200 and reply.json()["queue"] is False
     assert len(Player(visitor, make_study()).play(2)) == 2
@@ -54,8 +54,10 @@ def test_an_admin_tries_a_failed_job_again(admin, visitor, work):
     ((job,),) = sql(
         "UPDATE jobs SET state = 'failed', error = 'Oops', finished_at = now() RETURNING id"
     )
-    assert "Oops" in admin.get("/admin/system").text
-    assert [admin.post(f"/admin/system/jobs/{job}/retry").status_code for _ in "12"] == [303, 409]
+    page = admin.get("/admin/system").text
+    assert "Oops" in page and "Finding the objects" in page
+    assert f"Photo {photo.split('/')[-1][:8]}" in page
+    assert [admin.post(f"/admin/system/jobs/{job}/retry").status_code for _ in "12"] == [303, 303]
     work()
     assert visitor.get(photo).json()["job"]["state"] == "done"
 

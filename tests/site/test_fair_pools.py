@@ -58,4 +58,4 @@ def test_the_erased_class_is_as_common_in_one_pool_as_in_the_other():
 def test_the_probe_rarely_tells_like_pools_apart():
     rng = np.random.default_rng(0)
     checks = [separation(*rng.normal(size=(2, 30, 40))) for _ in range(20)]
-    assert sum(check["auc"] > check["chance_limit"] for check in checks) <= 2
+    assert sum(auc > chance_limit for auc, chance_limit in checks) <= 2

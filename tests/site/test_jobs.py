@@ -4,10 +4,10 @@ import pytest
 
 from app.ground.database import transaction
 from app.jobs import service as jobs
+from app.jobs.claims import Superseded, claim_next
 from app.media import store
 from app.site.housekeeping import do_chores
 from tests.helpers import blotches, encoded, send_photo, sql, stored_files
-from workers.jobs.claims import Superseded, claim_next
 
 
 @pytest.fixture
@@ -21,15 +21,6 @@ def let_a_worker_die():
     sql("UPDATE jobs SET alive_at = now() - interval '1 minute'")
     do_chores()
     return claim
-
-
-def test_a_job_that_redis_lost_is_delivered_again(job_state, work):
-    jobs.redis().flushall()
-    work()
-    assert job_state()["state"] == "queued"
-    do_chores()
-    work()
-    assert job_state()["state"] == "done"
 
 
 def test_a_dead_workers_job_runs_again_and_its_old_claim_is_void(job_state, work):

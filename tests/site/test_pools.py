@@ -166,7 +166,7 @@ def test_coco_keeps_credits_and_never_edits_a_no_derivatives_photo(
 
 
 def test_the_pool_check_notices_pools_of_different_origin(researcher):
-    probe.check_pools(make_study(erased=12, real=12).id)
+    list(probe.check_pools(make_study(erased=12, real=12).id))
     assert "The pools differ in content" in researcher.get(POOLS).text
 
 

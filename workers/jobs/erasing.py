@@ -6,10 +6,13 @@ from uuid import UUID
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.erase.kinds import Erase, FindObjects
 from app.erase.schemas import Selection
 from app.erase.service import dismiss_spirit, outlines_of
 from app.ground.database import transaction
 from app.ground.geometry import Outline
+from app.jobs.claims import Claim
+from app.jobs.kinds import handles
 from app.media import encoding, store
 from app.media.photos import Mask, Photo, decode
 from app.tables.base import Json
@@ -17,24 +20,25 @@ from app.tables.erase import Erasure, Upload
 from workers.arrays import resized, size_of
 from workers.erase.drawing import instance_of, outline_of
 from workers.erase.eraser import Eraser, Scene
-from workers.jobs.claims import Claim
 from workers.segment.instances import view_for
 
 eraser = Eraser()
 
 
-def outline(claim: Claim, upload_id: str) -> None:
+@handles(FindObjects)
+def outline(claim: Claim, job: FindObjects) -> None:
     with transaction() as db:
-        upload = db.get_one(Upload, UUID(upload_id))
+        upload = db.get_one(Upload, job.upload_id)
     claim.report("Looking for objects", 0.3)
     scene = eraser.survey(stored_photo(upload.png_key))
     with claim.finishing() as db:
         locked_upload(db, upload.id).outlines = [one.model_dump() for one in _outlines(scene)]
 
 
-def erase(claim: Claim, erasure_id: int) -> None:
+@handles(Erase)
+def erase(claim: Claim, job: Erase) -> None:
     with transaction() as db:
-        erasure = db.get_one(Erasure, erasure_id)
+        erasure = db.get_one(Erasure, job.erasure_id)
         upload, outlines = erasure.upload, outlines_of(erasure.upload)
         before = upload.steps[-1] if upload.steps else None
     claim.report("Looking for objects", 0.15)
@@ -67,7 +71,7 @@ def erase(claim: Claim, erasure_id: int) -> None:
         claim.note(db)  # a photo that was deleted meanwhile must not have files written for it
         if first_look is not None:
             upload.outlines = [one.model_dump() for one in first_look]
-        erasure = db.get_one(Erasure, erasure_id)
+        erasure = db.get_one(Erasure, job.erasure_id)
         for column, content in files.items():
             setattr(erasure, column, store.put(db, content))
         if files:

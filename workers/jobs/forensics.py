@@ -1,7 +1,6 @@
-"""The admins' job: score a scan's pictures a few at a time, so visitors never wait long."""
+"""The admins' job: score a scan's pictures one at a time, and write its report."""
 
 import io
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,10 +13,13 @@ from app.analytics import export
 from app.analytics.filters import Filters
 from app.forensics import fingerprints, service, versus
 from app.forensics.benchmark_report import Benchmark
+from app.forensics.kinds import ScorePictures
 from app.forensics.labelled import example_named
 from app.forensics.stats.calibration import QUESTIONS, Question, name_of, rates_in_words, read
 from app.ground.database import transaction
 from app.ground.errors import NotFound, TooLarge, Unreadable, UserError
+from app.jobs.claims import Claim
+from app.jobs.kinds import Step, Steps, handles
 from app.media import encoding, store
 from app.media.photos import Photo, Pixels
 from app.tables.forensics import Fingerprint, Scan, ScannedPicture
@@ -26,27 +28,25 @@ from app.tables.studies import Study
 from workers.arrays import Floats, resized, scaled_size
 from workers.detect import heat
 from workers.detect.panel import Panel, read_picture, scores_of
-from workers.jobs.claims import TURN_SECONDS, Claim
 
 PREVIEW_SIDE = 1000
 panel = Panel()
 
 
-def scan(claim: Claim, scan_id: int) -> None:
+@handles(ScorePictures)
+def scan(claim: Claim, job: ScorePictures) -> Steps:
     """Scoring takes no lock, so an admin can delete the scan meanwhile: that cancels this job."""
     with transaction() as db:
-        found = service.by_id(db, scan_id)
+        found = service.by_id(db, job.scan_id)
     panel.detectors  # noqa: B018  (a model that cannot load fails the job, not each picture)
-    for picture in _waiting(scan_id):
+    for picture in _waiting(found.id):
+        yield Step("Scoring")
         _score(claim, found, picture)
-        if time.monotonic() > claim.started + TURN_SECONDS:
-            with claim.finishing() as db:
-                service.queue(db, service.by_id(db, scan_id, lock=True))
-            return
-    claim.report("Writing the report", 1)
+    yield Step("Writing the report", 1)
     report = _report(found)
     with claim.finishing() as db:
-        found = service.by_id(db, scan_id, lock=True)
+        found = service.by_id(db, job.scan_id, lock=True)
+        claim.note(db)  # a report on someone who has withdrawn meanwhile must not be stored
         found.finished_at = func.now()
         if report:
             found.report_key, found.csv_key = (store.put(db, text.encode()) for text in report)

@@ -1,7 +1,6 @@
 """The embedding lab's jobs."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from sqlalchemy import select
@@ -9,14 +8,16 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.ground.database import transaction
 from app.ground.errors import Conflict
+from app.jobs.claims import Claim
+from app.jobs.kinds import Step, Steps, handles
 from app.lab import service
+from app.lab.kinds import Investigate, Place
 from app.lab.plot import Plot
 from app.media import store
 from app.tables.lab import LabFeature, LabPicture
 from workers.embed import lab
 from workers.embed.collection import Collection, Source, in_the_background, waited_for
 from workers.embed.encoders import choose_encoder
-from workers.jobs.claims import Claim
 
 
 class _DatabaseCache:
@@ -35,28 +36,26 @@ class _DatabaseCache:
             db.execute(insert(LabFeature).values(rows).on_conflict_do_nothing())
 
 
-def investigate(claim: Claim, run_id: int) -> Iterator[object]:
+@handles(Investigate)
+def investigate(claim: Claim, job: Investigate) -> Steps:
     """After a crash it starts again, and finds its features in the cache."""
     with transaction() as db:
-        run = service.by_id(db, run_id)
-        members = select(LabPicture).filter_by(run_id=run_id).where(LabPicture.side.is_not(None))
+        run = service.by_id(db, job.run_id)
+        members = select(LabPicture).filter_by(run_id=run.id).where(LabPicture.side.is_not(None))
         sources = [
             Source(one.name, one.side == 1, partial(store.get, one.file_key))
             for one in db.scalars(members.order_by(LabPicture.id))
         ]
-    claim.report("Loading the encoder", 0)
-    encoder = yield from waited_for(in_the_background(partial(choose_encoder, run.encoder)))
+    loading = in_the_background(partial(choose_encoder, run.encoder))
+    yield from (Step("Loading the encoder") for _ in waited_for(loading))
     pictures = Collection((run.first_title, run.second_title), _DatabaseCache(claim))
-    sections, reported = [], 0.0
-    for news in lab.investigate(pictures, sources, encoder):
+    sections = []
+    for news in lab.investigate(pictures, sources, loading.result()):
         if isinstance(news, lab.Progress):
-            if time.monotonic() > reported + 1:
-                claim.report(news.stage, news.fraction)
-                reported = time.monotonic()
-            yield None
+            yield Step(news.stage, news.fraction)
             continue
         with transaction() as db:
-            run = service.by_id(db, run_id, lock=True)
+            run = service.by_id(db, job.run_id, lock=True)
             claim.note(db)
             if isinstance(news, Plot):
                 store.release(db, run.plot_key)
@@ -64,13 +63,12 @@ def investigate(claim: Claim, run_id: int) -> Iterator[object]:
             else:
                 sections.append({"name": news.name, "html": news.html, "csv": news.table.csv()})
                 run.sections = list(sections)
-    with claim.finishing():
-        pass
 
 
-def place(claim: Claim, picture_id: int) -> None:
+@handles(Place)
+def place(claim: Claim, job: Place) -> None:
     with transaction() as db:
-        picture = db.get_one(LabPicture, picture_id)
+        picture = db.get_one(LabPicture, job.picture_id)
         plot = service.plot_of(service.by_id(db, picture.run_id))
     encoder = choose_encoder(plot.encoder)
     if encoder.label != plot.encoder_label:
@@ -78,4 +76,4 @@ def place(claim: Claim, picture_id: int) -> None:
     point = lab.place(plot, encoder, picture.name, store.get(picture.file_key))
     with claim.finishing() as db:
         claim.note(db)
-        db.get_one(LabPicture, picture_id).point = point.model_dump()
+        db.get_one(LabPicture, job.picture_id).point = point.model_dump()

@@ -1,49 +1,61 @@
-"""The researchers' jobs. A build runs a few seconds at a time, so visitors never wait
-long for it."""
+"""The jobs that fill and check a study's pools."""
 
 import time
 
+from sqlalchemy import select
+
+from app.ground.database import transaction
 from app.ground.settings import settings
 from app.jobs import service as jobs
+from app.jobs.claims import Claim
+from app.jobs.kinds import Step, Steps, handles
 from app.stimuli import builds
-from app.tables.stimuli import Build
-from workers.jobs.claims import TURN_SECONDS, Claim
+from app.stimuli.kinds import BuildFromCoco, BuildPools, CheckPools, MakeDemo
+from app.tables.stimuli import Build, BuildItem
 from workers.jobs.erasing import eraser
 from workers.pools import coco, probe
 from workers.pools.building import advance
 from workers.pools.demo import build_demo
 
 
-def build(claim: Claim, build_id: int) -> None:
-    while (more := advance(build_id, eraser)) and time.monotonic() < claim.started + TURN_SECONDS:
-        pass
+def building(build_id: int) -> Steps:
+    """`deepangel stimuli` takes these steps too."""
+    fraction = next_count = 0.0
+    while advance(build_id, eraser):
+        if time.monotonic() > next_count:  # counting a large build takes longer than a quick step
+            with transaction() as db:
+                fraction = builds.report(db, db.get_one(Build, build_id), notes=0).fraction
+            next_count = time.monotonic() + 1
+        yield Step("Building", fraction)
+
+
+@handles(BuildPools)
+def build(claim: Claim, job: BuildPools) -> Steps:
+    yield from building(job.build_id)
     with claim.finishing() as db:
-        build = db.get_one(Build, build_id)
-        if more:
-            builds.queue(db, build)
-        else:
-            jobs.submit(db, "check_pools", "background", study_id=build.study_id)
+        jobs.submit(db, CheckPools(study_id=db.get_one(Build, job.build_id).study_id))
 
 
-def list_coco(claim: Claim, build_id: int, count: int, step: str) -> None:
-    folder = settings().coco_dir
-    ready = folder or coco.download_index(until=time.monotonic() + TURN_SECONDS)
-    with claim.finishing() as db:
-        build = db.get_one(Build, build_id)
-        if ready:
-            builds.add_items(db, build, coco.items(folder, count, step), "COCO lists no photos.")
-            builds.queue(db, build)
-        else:
-            build.job = jobs.submit(db, claim.kind, "background", **claim.arguments)
+@handles(BuildFromCoco)
+def build_from_coco(claim: Claim, job: BuildFromCoco) -> Steps:
+    with transaction() as db:
+        listed = db.scalar(select(BuildItem.id).filter_by(build_id=job.build_id).limit(1))
+    if not listed:
+        folder = settings().coco_dir
+        while not (folder or coco.download_index(until=time.monotonic() + 1)):
+            yield Step("Downloading COCO's index")
+        items = coco.items(folder, job.count, job.step)
+        with transaction() as db:
+            claim.note(db)
+            builds.add_items(db, db.get_one(Build, job.build_id), items, "COCO lists no photos.")
+    yield from build(claim, job) or ()
 
 
-def check_pools(claim: Claim, study_id: int) -> None:
-    probe.check_pools(study_id)
-    with claim.finishing():
-        pass
+@handles(CheckPools)
+def check_pools(_: Claim, job: CheckPools) -> Steps:
+    return probe.check_pools(job.study_id)
 
 
-def demo(claim: Claim) -> None:
-    build_demo(eraser)
-    with claim.finishing():
-        pass
+@handles(MakeDemo)
+def demo(_claim: Claim, _job: MakeDemo) -> Steps:
+    return build_demo(eraser)

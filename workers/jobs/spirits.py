@@ -1,36 +1,41 @@
 """Summoning a spirit for a visitor, and mapping where spirits appear for a researcher."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from uuid import UUID
 
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
+from app.erase.kinds import Summon
 from app.ground.database import transaction
 from app.ground.errors import NotFound, UserError
 from app.ground.geometry import Outline
+from app.jobs.claims import Claim
+from app.jobs.kinds import Step, Steps, handles
 from app.media import encoding, store
+from app.spirits.kinds import MapSpirits
 from app.stimuli.service import least_cropped
 from app.tables.erase import Upload
 from app.tables.spirits import SpiritMap
 from app.tables.stimuli import Stimulus
 from workers.arrays import Floats, resized
 from workers.conjure.conjurer import conjurer
+from workers.embed.collection import in_the_background, waited_for
 from workers.erase.drawing import instance_of
-from workers.jobs.claims import Claim
 from workers.jobs.erasing import locked_upload, stored_photo
 
 MAP_SIDE, MOST_ERASURES = 32, 1000
 
 
-def summon(claim: Claim, upload_id: str) -> None:
+@handles(Summon)
+def summon(claim: Claim, job: Summon) -> Steps:
     with transaction() as db:
-        upload = db.get_one(Upload, UUID(upload_id))
+        upload = db.get_one(Upload, job.upload_id)
         source = upload.steps[-1].png_key if upload.steps else upload.png_key
+    loading = in_the_background(conjurer)
+    yield from (Step("Loading the conjurer") for _ in waited_for(loading))
     claim.report("Summoning", 0.4)
-    model = conjurer()
+    model = loading.result()
     photo = model.model.summon(stored_photo(source)).photo
     files = encoding.jpeg(photo, 95, ai_edited=True), encoding.preview(photo, ai_edited=True)
     with claim.finishing() as db:
@@ -40,16 +45,16 @@ def summon(claim: Claim, upload_id: str) -> None:
         upload.conjurer = model.label
 
 
-def map_spirits(claim: Claim, study_id: int) -> Iterator[None]:
+@handles(MapSpirits)
+def map_spirits(claim: Claim, job: MapSpirits) -> Steps:
     """Only means over pictures are kept."""
-    erasures = select(Stimulus).filter_by(study_id=study_id, kind="erased", retired_at=None)
+    erasures = select(Stimulus).filter_by(study_id=job.study_id, kind="erased", retired_at=None)
     erasures = erasures.order_by(func.random()).limit(MOST_ERASURES)
     with transaction() as db:
         stimuli = db.scalars(erasures.options(selectinload(Stimulus.renditions))).all()
     by_class: dict[str, list[Floats]] = defaultdict(list)
     for number, stimulus in enumerate(stimuli):
-        claim.report("Summoning into each erasure", number / len(stimuli))
-        yield
+        yield Step("Summoning into each erasure", number / len(stimuli))
         try:
             by_class[stimulus.object_class or "unnamed"].append(_places(stimulus))
         except NotFound:  # withdrawn meanwhile
@@ -57,7 +62,7 @@ def map_spirits(claim: Claim, study_id: int) -> Iterator[None]:
     if not by_class:
         raise UserError("This study has no erasures.")
     with claim.finishing() as db:
-        db.get_one(SpiritMap, study_id).classes = [
+        db.get_one(SpiritMap, job.study_id).classes = [
             {
                 "name": name,
                 "pictures": len(maps),

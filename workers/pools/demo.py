@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from app.acts import studies as study_acts
 from app.ground.database import transaction
 from app.ground.geometry import Stroke
+from app.jobs.kinds import Step, Steps
 from app.media.bundled import PHOTOS
 from app.media.photos import Photo, decode
 from app.stimuli import service as stimuli
@@ -54,18 +55,23 @@ UNALTERED = (
 )
 
 
-def build_demo(eraser: Eraser) -> None:
+def build_demo(eraser: Eraser) -> Steps:
+    erasures = []
+    for number, crop in enumerate(ERASED):
+        yield Step("Erasing the demo's pictures", number / len(ERASED))
+        photo = _cropped(crop)
+        strokes = [_stroke(crop)] if crop.path else []
+        wanted = None if strokes else crop.object
+        erased = eraser.erase(photo, eraser.survey(photo, wanted), wanted, strokes=strokes)
+        erasures.append((crop, photo, erased))
+    yield Step("Saving the demo", 1)
     with transaction() as db:
         db.execute(select(func.pg_advisory_xact_lock(func.hashtext("demo"))))
         if studies.find(db, DEMO_SLUG):
             return
         design = Design(title="Demo", on_home_page=True, consent=CONSENT, arms=["rich"])
         study = studies.create(db, design, DEMO_SLUG)
-        for crop in ERASED:
-            photo = _cropped(crop)
-            strokes = [_stroke(crop)] if crop.path else []
-            wanted = None if strokes else crop.object
-            erased = eraser.erase(photo, eraser.survey(photo, wanted), wanted, strokes=strokes)
+        for crop, photo, erased in erasures:
             if erased.mask.any():
                 add_erasure(
                     db,
@@ -75,7 +81,7 @@ def build_demo(eraser: Eraser) -> None:
                     erased.mask,
                     object_class=crop.object,
                     objects_removed=erased.objects_removed or 1,
-                    segmenter=None if strokes else eraser.segmenter.label,
+                    segmenter=None if crop.path else eraser.segmenter.label,
                     inpainter=eraser.inpainter.label,
                     **_facts(crop),
                 )

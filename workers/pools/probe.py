@@ -20,19 +20,21 @@ from sqlalchemy.orm import selectinload
 
 from app.ground.database import transaction
 from app.ground.shapes import size_of_shape
+from app.jobs.kinds import Step, Steps
 from app.media import store
 from app.media.photos import decode
 from app.stimuli.service import least_cropped
+from app.tables.pool_check import PoolCheck
 from app.tables.stimuli import Stimulus
 from app.tables.studies import Study
 from workers import compute
 from workers.inpaint.network import ResNetFeatures
 
-FEWEST, MOST = 10, 300
+MOST = 300
 SIDE = 256
 
 
-def check_pools(study_id: int) -> None:
+def check_pools(study_id: int) -> Steps:
     with transaction() as db:
         study = db.get_one(Study, study_id)
         sample = (
@@ -40,22 +42,23 @@ def check_pools(study_id: int) -> None:
         )
         sample = sample.limit(MOST).options(selectinload(Stimulus.renditions))
         pools = [db.scalars(sample.filter_by(kind=kind)).all() for kind in ("erased", "real")]
-    result: dict[str, Any] = {
-        "pool_version": study.pool_version,
-        "sizes": [len(p) for p in pools],
-        "fewest": FEWEST,
-    }
-    if min(result["sizes"]) >= FEWEST:
-        features = [np.array([_features(stimulus) for stimulus in pool]) for pool in pools]
-        result |= separation(*features)
-        result["enlarged"] = [
-            float(np.mean([_is_enlarged(s, study) for s in pool])) for pool in pools
-        ]
+    result = PoolCheck(pool_version=study.pool_version, sizes=list(map(len, pools)))
+    if min(result.sizes) >= PoolCheck.FEWEST:
+        features: list[list[NDArray[np.float32]]] = [[], []]
+        for pool, found in zip(pools, features, strict=True):
+            for stimulus in pool:
+                yield Step("Checking the pools", sum(map(len, features)) / sum(result.sizes))
+                found.append(_features(stimulus))
+        result.auc, result.chance_limit = separation(*map(np.array, features))
+        result.enlarged = [float(np.mean([_is_enlarged(s, study) for s in pool])) for pool in pools]
     with transaction() as db:
-        db.get_one(Study, study_id).pool_check = result
+        stored = db.get_one(Study, study_id, with_for_update={"key_share": True})
+        # Checks take turns, so one of older pools can be the last to end.
+        if not stored.pool_check or stored.pool_check.pool_version <= result.pool_version:
+            stored.pool_check = result
 
 
-def separation(first: NDArray[Any], second: NDArray[Any]) -> dict[str, float]:
+def separation(first: NDArray[Any], second: NDArray[Any]) -> tuple[float, float]:
     """The cross-validated AUC, and the AUC that two like pools of these sizes stay
     under 39 times in 40."""
     labels = np.repeat([1, 0], [len(first), len(second)])
@@ -66,7 +69,7 @@ def separation(first: NDArray[Any], second: NDArray[Any]) -> dict[str, float]:
     ).mean()
     # The Mann-Whitney spread, widened because the folds' training sets overlap.
     spread = 1.3 * math.sqrt((len(labels) + 1) / (12 * len(first) * len(second)))
-    return {"auc": round(float(auc), 3), "chance_limit": round(min(1, 0.5 + 1.96 * spread), 3)}
+    return round(float(auc), 3), round(min(1, 0.5 + 1.96 * spread), 3)
 
 
 def _is_enlarged(stimulus: Stimulus, study: Study) -> bool:

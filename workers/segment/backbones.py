@@ -1,5 +1,6 @@
 """The frozen public networks under the built-in segmenter: DETR and DINOv2."""
 
+import threading
 from dataclasses import dataclass
 
 import torch
@@ -33,11 +34,11 @@ class Backbones:
         # Casting once spares autocast a copy of the weights at every call. The two output heads
         # stay in fp32: in bf16 a box's edge could only fall on every third pixel.
         self.detr.model.to(compute.fast_dtype())
-        self._resnet_maps: list[Tensor] = []
+        self._latest = threading.local()  # a worker's two lanes can be in the network at once
         resnet.register_forward_hook(self._keep_resnet_maps)
 
     def _keep_resnet_maps(self, _module: object, _inputs: object, maps: list[Tensor]) -> None:
-        self._resnet_maps = maps[:3]
+        self._latest.resnet_maps = maps[:3]
 
     @torch.no_grad()
     def detect(self, pixels: Pixels) -> Detections:
@@ -48,7 +49,7 @@ class Backbones:
         boxes = box_convert(self.detr.bbox_predictor(queries).sigmoid(), "cxcywh", "xyxy")
         boxes = boxes.clamp(0, 1) * boxes.new_tensor([width, height, width, height])
         chances = self.detr.class_labels_classifier(queries).softmax(-1)[:, :-1]
-        return Detections(chances, boxes, picture, self._resnet_maps)
+        return Detections(chances, boxes, picture, self._latest.resnet_maps)
 
     @torch.no_grad()
     def pyramid(self, detections: Detections) -> list[Tensor]:

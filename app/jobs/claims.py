@@ -3,10 +3,10 @@ write nothing."""
 
 import os
 import socket
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import func, select, update
@@ -16,8 +16,7 @@ from app.ground.database import transaction
 from app.tables.base import Json
 from app.tables.jobs import Job
 
-# A long job yields after this, so that visitors never wait long for it.
-TURN_SECONDS = 2
+HEARTBEAT = timedelta(seconds=3)
 
 
 class Superseded(Exception):
@@ -30,7 +29,6 @@ class Claim:
     attempt: int
     kind: str
     arguments: Json
-    started: float = field(default_factory=time.monotonic)
 
     def note(self, db: Session, **values: Any) -> None:
         ours = update(Job).filter_by(id=self.id, attempts=self.attempt, state="running")
