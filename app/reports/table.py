@@ -6,21 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from app.ground.spreadsheets import inert
-
-_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "²": "$^2$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "†": r"\dag{}",
-    "\n": " ",
-}
+from app.reports import latex
 
 
 @dataclass(frozen=True)
@@ -50,21 +36,7 @@ class Table:
         )
 
     def latex(self) -> str:
-        def text(cell: str) -> str:
-            return cell.translate(str.maketrans(_LATEX))
-
-        header, *rows = (" & ".join(map(text, row)) + r" \\" for row in (self.header, *self.rows))
-        lines = [
-            "% Needs \\usepackage{booktabs}",
-            r"\begin{table}[ht]\centering\small",
-            rf"\caption{{{text(self.title)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
-            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {text(' '.join(self.notes))}}}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+        return latex.table(self.title, self.header, self.rows, self.notes)
 
 
 FORMATS = {"csv": Table.csv, "md": Table.markdown, "tex": Table.latex}

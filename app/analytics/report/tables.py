@@ -52,7 +52,9 @@ def all_tables(results: Results) -> dict[str, Table]:
         "table3": _moderators(
             results.table3, "Table 3. What changes the learning rate", pooled=False
         ),
-        "table3_pooled": _moderators(results.table3_pooled, "Table 3, pooled", pooled=True),
+        "table3_pooled": _moderators(
+            results.table3_pooled, "Table 3. What changes the learning rate, pooled", pooled=True
+        ),
         "table4": _erased_classes(results.about.site_usage) if results.about.site_usage else None,
         "arms": _listed(
             "Effects of the randomised arms",
