@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from app.ground.writing import Outputs
 from app.media.photos import Mask, Pixels
 from workers.arrays import resized, size_of
 from workers.catalogue import SHIPPED
@@ -35,7 +36,8 @@ class PatchesAlone(BuiltinInpainter):
 if __name__ == "__main__":
     orders = in_manifest(Path(sys.argv[1]), None)
     for name, half in (("gan_alone", GanAlone), ("patches_alone", PatchesAlone)):
-        eraser, batch = Eraser(), Batch(orders, Path(sys.argv[2]) / name, "png")
+        outputs = Outputs.of("ablation", Path(sys.argv[2]) / name)
+        eraser, batch = Eraser(), Batch(orders, outputs, "png")
         eraser.inpainter = Chosen(name, half(SHIPPED / "inpainter.safetensors"))
         for order in orders:
-            erase_file(eraser, order, *batch.outputs_for(order))
+            erase_file(eraser, order, batch.place_for(order))

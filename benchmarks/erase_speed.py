@@ -22,9 +22,10 @@ from PIL import Image
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 from torchvision.transforms.functional import to_tensor
 
+from app.ground.writing import Outputs
 from workers.erase.eraser import Eraser
 from workers.erase.files import erase_file
-from workers.erase.orders import Order, in_manifest
+from workers.erase.orders import Order, Place, in_manifest
 
 
 def timed(work: Callable[..., object], *arguments: object) -> float:
@@ -58,7 +59,9 @@ def main(manifest: Path, count: int, out: Path) -> None:
     orders, eraser = every[len(every) // count // 2 :: len(every) // count][:count], Eraser()
 
     def ours(order: Order) -> float:
-        return timed(erase_file, eraser, order, out / "ours.png", out / "mask.png")
+        return timed(
+            erase_file, eraser, order, Place(Outputs.of("speed", out), "ours.png", "mask.png")
+        )
 
     ours(orders[0])
     sizes = {mp: np.mean([ours(at_megapixels(one, mp, out)) for one in orders]) for mp in (1.5, 12)}

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from app.ground.errors import UserError
+from app.ground.writing import NO_ROOM
 from deepangel.commands import (
     accounts,
     analyze,
@@ -19,7 +20,7 @@ from deepangel.commands import (
     stimuli,
     train,
 )
-from deepangel.terminal import complain, start_logging
+from deepangel.terminal import start_logging
 
 cli = typer.Typer(
     help=(
@@ -61,10 +62,12 @@ def main() -> None:
     try:
         cli(prog_name="deepangel")
     except UserError as error:
-        complain(str(error))
-        sys.exit(1)
+        sys.exit(str(error))
+    except MemoryError:
+        sys.exit("This machine ran out of memory. Close other programs, or give it less at once.")
     except OSError as error:
-        if error.filename is None:
+        if error.filename is not None:
+            sys.exit(f"{error.filename}: {error.strerror}.")
+        if error.errno not in NO_ROOM:
             raise
-        complain(f"{error.filename}: {error.strerror}.")
-        sys.exit(1)
+        sys.exit("The disk is full.")

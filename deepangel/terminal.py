@@ -3,11 +3,14 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.ground.writing import Outputs, refuse_unwritable, write_whole
 from app.operations.logs import Lines
 
 if TYPE_CHECKING:
@@ -20,6 +23,9 @@ SegmenterName = Annotated[
     str | None, typer.Option(help="A name from `deepangel models`, or your own weights.")
 ]
 InpainterName = SegmenterName
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace whatever has the name of a result.")
+]
 
 
 class _CurrentStderr(logging.Handler):
@@ -61,6 +67,18 @@ def print_table(table: "Table", first_rows: int | None = None) -> None:
         print(
             "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         )
+
+
+def one_file_out(
+    command: str, named: Path | None, default: Path, *inputs: Path, overwrite: bool
+) -> Callable[[bytes], None]:
+    """Refuses now what could not be written later. A file that the user named may be replaced."""
+    if named:
+        refuse_unwritable(named)
+        return partial(write_whole, named)
+    outputs = Outputs.of(command, default.parent, *inputs, overwrite=overwrite)
+    outputs.check(default.name)
+    return lambda content: outputs.write({default.name: content})
 
 
 def override_settings(**values: object) -> None:

@@ -1,7 +1,9 @@
 """What every training command shares: the optimiser, the schedule, checkpoints and export."""
 
 import hashlib
+import io
 import logging
+import pickle
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,14 +12,17 @@ from typing import Any
 import numpy as np
 import torch
 from rich.progress import track
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
+from torchvision.utils import save_image
 
-from app.ground.errors import UserError
+from app.ground.errors import Conflict, UserError
+from app.ground.writing import refuse_unwritable, whole_file, write_whole
 from app.media.photos import Pixels, decode, flattened, photos_in
 
 log = logging.getLogger(__name__)
 
+CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 120
 
 
@@ -83,6 +88,27 @@ def signature_of(recipe: object) -> str:
     return hashlib.sha256(ascii(recipe).encode()).hexdigest()[:16]
 
 
+def claim_folder(folder: Path, *results: str) -> None:
+    """Files that match these patterns may be replaced only by the run whose checkpoint is there."""
+    refuse_unwritable(folder / CHECKPOINT)
+    if (folder / CHECKPOINT).exists():
+        _checkpoint_in(folder)
+    elif taken := [path for pattern in results for path in folder.glob(pattern)]:
+        raise Conflict(f"{taken[0]} exists, and is not from this run. Choose another --out.")
+
+
+def _checkpoint_in(folder: Path) -> dict[str, Any]:
+    try:
+        saved = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError):
+        saved = None
+    if not (isinstance(saved, dict) and "signature" in saved):
+        raise Conflict(
+            f"{folder / CHECKPOINT} is not from `deepangel train`. Choose another --out."
+        )
+    return saved
+
+
 def resumable_steps(
     folder: Path, steps: int, seed: int, state: dict[str, Any], recipe: object
 ) -> Iterator[tuple[float, np.random.Generator, bool]]:
@@ -91,12 +117,11 @@ def resumable_steps(
     Randomness depends on the seed and the step alone, so a resumed run equals an unbroken one.
     `recipe` is whatever else decides the result, such as the data: another's run is not resumed.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    checkpoint, done = folder / "checkpoint.pt", 0
+    checkpoint, done = folder / CHECKPOINT, 0
     signature = signature_of((seed, recipe))
     if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        if saved.get("signature") != signature:
+        saved = _checkpoint_in(folder)
+        if saved["signature"] != signature:
             raise UserError(
                 f"{folder} holds a run with other data or options. Choose another --out."
             )
@@ -111,13 +136,8 @@ def resumable_steps(
         torch.manual_seed(rng.integers(2**62))
         yield (step + 0.5) / steps, rng, due
         if due:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save(
-                {"step": step + 1, "signature": signature}
-                | {k: v.state_dict() for k, v in state.items()},
-                partial,
-            )
-            partial.replace(checkpoint)
+            parts = {name: part.state_dict() for name, part in state.items()}
+            save_tensors({"step": step + 1, "signature": signature} | parts, checkpoint)
             last_saved = time.monotonic()
 
 
@@ -126,4 +146,16 @@ def export(network: nn.Module, path: Path, **notes: str) -> None:
         name: (value.half() if value.is_floating_point() else value).contiguous().cpu()
         for name, value in network.state_dict().items()
     }
-    save_file(weights, path, notes or None)
+    write_whole(path, save(weights, notes or None))
+
+
+def save_tensors(tensors: object, path: Path) -> None:
+    # Given the file itself, torch would turn a full disk into an error of its own.
+    content = io.BytesIO()
+    torch.save(tensors, content)
+    write_whole(path, content.getvalue())
+
+
+def save_sheet(pictures: Tensor, path: Path, across: int) -> None:
+    with whole_file(path) as file:
+        save_image(pictures, file, "png", nrow=across)

@@ -1,6 +1,6 @@
 """The embedding lab's pages."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -79,9 +79,7 @@ def download(db: Db, run_id: RowId) -> Response:
 
 
 @router.get("/{run_id}/{name}.csv")
-def table(
-    db: Db, run_id: RowId, name: Literal["separation", "robustness", "explanation", "inversion"]
-) -> Response:
+def table(db: Db, run_id: RowId, name: limits.TableName) -> Response:
     for section in service.by_id(db, run_id).sections:
         if section["name"] == name:
             return attachment(section["csv"], f"lab-{run_id}-{name}.csv")

@@ -5,7 +5,6 @@ Unlike `pg_dump`'s files, it moves between versions of PostgreSQL in either dire
 
 import hashlib
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,6 +20,7 @@ from sqlalchemy import Connection, Integer, MetaData, Table, exists, func, selec
 
 from app.ground.database import engine
 from app.ground.errors import Conflict, NotFound, Unreadable
+from app.ground.writing import whole_file
 from app.media import store
 from app.servers import schema
 from app.tables.accounts import User
@@ -44,32 +44,21 @@ class Summary:
 
 def back_up(path: Path, track: Tracker) -> Summary:
     """As of one moment, while the site goes on. No file is deleted until this has ended."""
-    partial, summary = path.with_name(f"{path.name}.partial"), Summary()
+    summary = Summary()
     options: dict[str, Any] = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
     with (
         store.deletions_paused(),
         engine().connect().execution_options(**options) as connection,
-        open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
+        whole_file(path, permissions=0o600) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        try:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                tables = {table.name: _columns(table) for table in _tables(connection)}
-                for name in track(list(tables), "Tables"):
-                    summary.rows += _copy_out(connection, name, tables[name], archive)
-                for keys in _chunks(store.held_keys(connection), track):
-                    _add_pictures(keys, archive, summary)
-                manifest = {
-                    "format": FORMAT,
-                    "schema": schema.revision_of(connection),
-                    "tables": tables,
-                }
-                archive.writestr(MANIFEST, json.dumps(manifest))
-            file.flush()
-            os.fsync(file.fileno())
-        except BaseException:
-            partial.unlink()
-            raise
-    partial.replace(path)
+        tables = {table.name: _columns(table) for table in _tables(connection)}
+        for name in track(list(tables), "Tables"):
+            summary.rows += _copy_out(connection, name, tables[name], archive)
+        for keys in _chunks(store.held_keys(connection), track):
+            _add_pictures(keys, archive, summary)
+        manifest = {"format": FORMAT, "schema": schema.revision_of(connection), "tables": tables}
+        archive.writestr(MANIFEST, json.dumps(manifest))
     return summary
 
 

@@ -1,5 +1,6 @@
 """Analysis, simulation and power, with no server."""
 
+import io
 import json
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +8,10 @@ from typing import Annotated
 import typer
 
 from app.ground.errors import UserError
-from deepangel.terminal import complain, print_table
+from app.ground.writing import Outputs
+from deepangel.terminal import Overwrite, complain, one_file_out, print_table
 
+SIMULATED = Path("simulated.csv")
 LearningRate = Annotated[
     float, typer.Option(help="The gain in accuracy for each unit of log position.")
 ]
@@ -43,6 +46,7 @@ def analyze(
             help="What a column means, as in participant=subject_id. Repeat it for each.",
         ),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Produce the paper's tables and figures from a file of trials."""
     from app.analytics.frames import prepared
@@ -51,6 +55,8 @@ def analyze(
     from app.analytics.report.words import reading
     from app.analytics.stats.analysis import analyse
 
+    if outputs := out and Outputs.of("analyze", out, path, overwrite=overwrite):
+        outputs.check("report.html", "results.json")
     results = analyse(prepared(read_trials(path, day_first, _meanings(column or []))))
     for note in results.about.notes:
         complain(f"Note: {note}")
@@ -62,11 +68,11 @@ def analyze(
         print_table(tables["table1"])
         if "published" in tables:
             print_table(tables["published"], first_rows=4)
-    if out:
-        from app.analytics.report.document import write_all
+    if outputs:
+        from app.analytics.report.document import all_files
 
-        write_all(results, out)
-        complain(f"The report is {out / 'report.html'}")
+        outputs.write(all_files(results))
+        complain(f"The report is {outputs.folder / 'report.html'}")
 
 
 def _meanings(options: list[str]) -> dict[str, str]:
@@ -84,8 +90,9 @@ def _meanings(options: list[str]) -> dict[str, str]:
 
 def simulate(
     out: Annotated[
-        Path, typer.Option(dir_okay=False, help="A .csv or .parquet file, which `analyze` reads.")
-    ] = Path("simulated.csv"),
+        Path | None,
+        typer.Option(dir_okay=False, help=f"A .csv or .parquet file [default: {SIMULATED}]."),
+    ] = None,
     participants: int = 1000,
     learning_rate: LearningRate = 0.026,
     trials: Trials = None,
@@ -98,9 +105,12 @@ def simulate(
     control_share: float = 0,
     two_arms: TwoArms = False,
     seed: int = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write simulated trials with a known learning rate and quitting rule."""
-    scenario = {name: value for name, value in locals().items() if name != "out"}
+    scenario = {name: value for name, value in locals().items() if name not in ("out", "overwrite")}
+    write = one_file_out("simulate", out, SIMULATED, overwrite=overwrite)
+    out = out or SIMULATED
     if out.suffix not in (".csv", ".parquet"):
         raise UserError("--out must end in .csv or .parquet.")
     import pyarrow as pa
@@ -109,11 +119,12 @@ def simulate(
     from app.analytics.stats import simulation
 
     rows = simulation.simulate(simulation.scenario_from(scenario))
-    out.parent.mkdir(parents=True, exist_ok=True)
+    file = io.BytesIO()
     if out.suffix == ".parquet":
-        rows.to_parquet(out)
+        rows.to_parquet(file)
     else:
-        pyarrow.csv.write_csv(pa.Table.from_pandas(rows), out)
+        pyarrow.csv.write_csv(pa.Table.from_pandas(rows), file)
+    write(file.getvalue())
     print(f"Wrote {len(rows):,} simulated answers by {participants:,} participants to {out}")
 
 

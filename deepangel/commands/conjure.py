@@ -1,18 +1,21 @@
 """Summoning spirits from the terminal."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from deepangel.commands.erase import Format, Out, each_file
-from deepangel.terminal import override_settings
+from app.ground.writing import Outputs
+from deepangel.commands.erase import Format, Out, Rows
+from deepangel.terminal import Overwrite, override_settings
 
 
 def conjure(
     photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
     out: Out,
     file_format: Format = "png",
+    overwrite: Overwrite = False,
     conjurer: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="Your own weights.")
     ] = None,
@@ -22,7 +25,8 @@ def conjure(
     from workers.erase import orders
 
     wanted = orders.for_photos(photos, None)
-    batch = orders.Batch(wanted, out, file_format)
+    batch = orders.Batch(wanted, Outputs.of("conjure", out, overwrite=overwrite), file_format)
+    rows = Rows(wanted, partial(batch.place_for, with_mask=False))
 
     from app.media.photos import MAX_PIXELS, decode
     from workers.conjure import conjurer as models
@@ -30,10 +34,9 @@ def conjure(
 
     model = models.conjurer().model
 
-    def summon(order: orders.Order) -> str:
-        result, _ = batch.outputs_for(order)
+    def summon(order: orders.Order, place: orders.Place) -> str:
         assert order.photo is not None
-        write_files(model.summon(decode(order.photo, MAX_PIXELS)).photo, result, edited=True)
-        return f"wrote {result}"
+        write_files(place, model.summon(decode(order.photo, MAX_PIXELS)).photo)
+        return f"wrote {out / place.result}"
 
-    each_file(wanted, "Conjuring", summon)
+    rows.work_through("Conjuring", summon)

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.ground.errors import Unreadable, UserError
-from deepangel.terminal import complain, override_settings, print_table
+from app.ground.writing import Outputs
+from deepangel.terminal import Overwrite, complain, one_file_out, override_settings, print_table
 
 if TYPE_CHECKING:
     from app.forensics.stats.calibration import Calibrations
 
+CALIBRATION = Path("calibration.json")
 Labelled = Annotated[
     Path, typer.Argument(exists=True, file_okay=False, help="Holds real/SOURCE/ and fake/SOURCE/.")
 ]
@@ -83,10 +85,13 @@ def benchmark(
     only: Only = None,
     weights: Weights = None,
     calibration: CalibrationFile = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure the detectors on a labelled folder, as the paper does."""
     override_settings(detector_dir=weights)
     calibrations = _calibrations(calibration)
+    if outputs := out and Outputs.of("benchmark", out, folder, overwrite=overwrite):
+        outputs.check("report.html", "results.csv")
     from app.forensics.benchmark_report import Benchmark
     from app.reports.files import report_file
     from workers.detect.folders import score_labelled
@@ -98,25 +103,28 @@ def benchmark(
         print_table(table)
     for warning in found.warnings:
         print(f"Warning: {warning}")
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
+    if outputs:
         report = report_file(f"Detectors on {folder.resolve().name}", found.html())
-        (out / "report.html").write_text(report, "utf-8")
-        (out / "results.csv").write_text(found.csv(), "utf-8")
-        print(f"Wrote {out / 'report.html'}")
+        outputs.write({"report.html": report, "results.csv": found.csv()})
+        print(f"Wrote {outputs.folder / 'report.html'}")
 
 
 def calibrate(
     folder: Labelled,
-    out: Annotated[Path, typer.Option(dir_okay=False)] = Path("calibration.json"),
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help=f"[default: {CALIBRATION}]")
+    ] = None,
     fakes: Fakes = "generated",
     only: Only = None,
     weights: Weights = None,
     calibration: CalibrationFile = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit the probabilities to a labelled folder, for `detect --calibration`."""
     override_settings(detector_dir=weights)
     calibrations = dict(_calibrations(calibration))
+    builds_on_it = calibration is not None and calibration.resolve() == CALIBRATION.resolve()
+    write = one_file_out("calibrate", out, CALIBRATION, folder, overwrite=overwrite or builds_on_it)
     from app.forensics.stats import fitting
     from app.forensics.stats.calibration import AS_JSON, name_of, rates_in_words
     from workers.detect.folders import score_labelled
@@ -126,11 +134,12 @@ def calibrate(
     fitted = calibrations[fakes] = fitting.calibrate(
         scored, calibrations[fakes], folder.resolve().name
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(AS_JSON.dump_json(calibrations, indent=1) + b"\n")
+    write(AS_JSON.dump_json(calibrations, indent=1) + b"\n")
     for label, one in fitted.detectors.items():
         print(f"{name_of(label)}: AUC {one.auc:.2f}, {one.standing}")
-    print(rates_in_words(fakes, fitted), f"Use it with --calibration {out}", sep="\n")
+    print(
+        rates_in_words(fakes, fitted), f"Use it with --calibration {out or CALIBRATION}", sep="\n"
+    )
 
 
 def _calibrations(file: Path | None) -> "Calibrations":

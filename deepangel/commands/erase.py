@@ -1,16 +1,19 @@
 """Erasing from the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.ground.errors import UserError
-from deepangel.terminal import InpainterName, SegmenterName, complain, override_settings
+from app.ground.writing import DiskFull, Outputs
+from deepangel.terminal import InpainterName, Overwrite, SegmenterName, complain, override_settings
 
 if TYPE_CHECKING:
-    from workers.erase.orders import Order
+    from workers.erase.orders import Order, Place
 
 Out = Annotated[Path, typer.Option(file_okay=False, help="The folder for the results.")]
 Format = Annotated[
@@ -31,6 +34,7 @@ def erase(
         ),
     ] = None,
     file_format: Format = "png",
+    overwrite: Overwrite = False,
     segmenter: SegmenterName = None,
     inpainter: InpainterName = None,
 ) -> None:
@@ -47,7 +51,8 @@ def erase(
         if manifest
         else orders.for_photos(photos or [], object_class or "")
     )
-    batch = orders.Batch(wanted, out, file_format)
+    batch = orders.Batch(wanted, Outputs.of("erase", out, overwrite=overwrite), file_format)
+    rows = Rows(wanted, batch.place_for)
 
     from workers.erase.eraser import Eraser
     from workers.erase.files import erase_file
@@ -56,20 +61,41 @@ def erase(
     if any(order.object for order in wanted):
         eraser.segmenter  # noqa: B018  (a model that cannot load stops the run, not each photo)
     eraser.inpainter  # noqa: B018
-    each_file(wanted, "Erasing", lambda order: erase_file(eraser, order, *batch.outputs_for(order)))
+    rows.work_through("Erasing", partial(erase_file, eraser))
 
 
-def each_file(wanted: "list[Order]", doing: str, work: "Callable[[Order], str]") -> None:
-    """One file's failure does not stop the rest, and makes the command fail at the end."""
-    from rich.progress import track
+class Rows:
+    """One row's failure does not stop the rest, and makes the command fail at the end."""
 
-    failures = 0
-    for order in track(wanted, doing, transient=True):
+    def __init__(self, wanted: "list[Order]", place_for: "Callable[[Order], Place]") -> None:
+        """Rows with nowhere to go are refused here, before any model is loaded."""
+        self.total, self.failures = len(wanted), 0
+        self.ready: list[tuple[Order, Place]] = []
+        for order in wanted:
+            with self._attempt(order):
+                self.ready.append((order, place_for(order)))
+        if not self.ready:
+            self._sum_up()
+
+    def work_through(self, doing: str, work: "Callable[[Order, Place], str]") -> None:
+        from rich.progress import track
+
+        for order, place in track(self.ready, doing, transient=True):
+            with self._attempt(order):
+                print(f"{order.label}: {work(order, place)}")
+        self._sum_up()
+
+    @contextmanager
+    def _attempt(self, order: "Order") -> Iterator[None]:
         try:
-            print(f"{order.label}: {work(order)}")
+            yield
+        except DiskFull:
+            raise
         except UserError as error:
             complain(f"{order.label}: {error}")
-            failures += 1
-    if failures:
-        complain(f"{failures} of {len(wanted)} failed.")
-        raise typer.Exit(1)
+            self.failures += 1
+
+    def _sum_up(self) -> None:
+        if self.failures:
+            complain(f"{self.failures} of {self.total} failed.")
+            raise typer.Exit(1)

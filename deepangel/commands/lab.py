@@ -1,12 +1,13 @@
 """The embedding lab from the terminal."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
 from app.ground.errors import UserError
-from deepangel.terminal import complain
+from app.ground.writing import Outputs
+from deepangel.terminal import Overwrite, complain
 
 Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A set of pictures.")]
 
@@ -24,11 +25,14 @@ def lab(
     ] = None,
     most: Annotated[int, typer.Option(min=10, help="Of a larger set, draw this many.")] = 1000,
     plot_only: Annotated[bool, typer.Option("--plot-only", help="Stop after the plot.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Find out whether, and why, two sets of pictures separate in an encoder. Needs no server."""
-    from app.lab.limits import FEWEST, sampled
+    from app.lab.limits import FEWEST, TableName, sampled
     from app.media.photos import photos_in
 
+    outputs = Outputs.of("lab", out, first, second, overwrite=overwrite)
+    outputs.check("report.html", *(f"{name}.csv" for name in get_args(TableName)))
     folders, names = (first, second), []
     for folder in folders:
         found = [path.relative_to(folder).as_posix() for path in photos_in(folder)]
@@ -54,7 +58,6 @@ def lab(
         for name in names[side]
     ]
     chosen, body = choose_encoder(encoder), ""
-    out.mkdir(parents=True, exist_ok=True)
     with Bar(transient=True) as bar:
         task = bar.add_task("Starting", total=1)
         for news in lab.investigate(
@@ -71,8 +74,8 @@ def lab(
                 print(f"{chosen.title}: {news.finding}", flush=True)
             else:
                 body += news.html
-                (out / f"{news.name}.csv").write_text(news.table.csv(), "utf-8")
-            (out / "report.html").write_text(report_file(" and ".join(titles), body), "utf-8")
+                outputs.write({f"{news.name}.csv": news.table.csv()})
+            outputs.write({"report.html": report_file(" and ".join(titles), body)})
             if not isinstance(news, Plot):
                 print(f"Added {news.name} to {out / 'report.html'}", flush=True)
                 if plot_only:

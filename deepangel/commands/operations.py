@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from app.ground.errors import UserError
-from deepangel.terminal import DataDir, complain, override_settings
+from app.ground.writing import refuse_unwritable
+from deepangel.terminal import DataDir, Overwrite, complain, override_settings
 
 
 def migrate(data_dir: DataDir = None) -> None:
@@ -49,14 +50,16 @@ def doctor(data_dir: DataDir = None) -> None:
 def backup(
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The ZIP to write.")],
     data_dir: DataDir = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Save the database and every picture. The site may keep running."""
     override_settings(data_dir=data_dir)
     from app.operations.backup import back_up
     from app.servers.embedded import services
 
-    if file.exists():
-        raise UserError(f"{file} exists already. Choose another name.")
+    refuse_unwritable(file)
+    if file.exists() and not overwrite:  # an earlier backup may hold what the site has lost
+        raise UserError(f"{file} exists already. Choose another name, or pass --overwrite.")
     _need_a_site()
     # Not migrating, so that a new version can save a site before it upgrades it.
     with services(migrating=False):

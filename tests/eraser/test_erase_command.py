@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from app.ground.errors import Conflict, Unreadable
+from app.ground.writing import Outputs
 from tests.helpers import COFFEE, blotches, bundled, command, encoded, with_patch
 from workers.erase.orders import Batch, Order, in_manifest
 
@@ -66,8 +67,8 @@ def test_a_manifest_without_the_columns_says_which(tmp_path):
 
 def test_no_result_overwrites_an_input_or_another_result(tmp_path):
     orders = [Order(name, tmp_path / name, "dog") for name in ("a/1.jpg", "b/1.heic", "2.png")]
-    batch = Batch(orders, tmp_path, "png")
-    assert batch.outputs_for(orders[0]) == (tmp_path / "1.png", tmp_path / "masks/1.png")
+    batch = Batch(orders, Outputs.of("erase", tmp_path), "png")
+    assert batch.place_for(orders[0]).mask == "masks/1.png"
     for order in orders[1:]:
         with pytest.raises(Conflict, match="overwrite"):
-            batch.outputs_for(order)
+            batch.place_for(order)

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torchvision.utils import save_image
 
 from app.ground.errors import UserError
 from app.media.photos import Pixels
@@ -22,7 +21,7 @@ from workers.conjure.conjurer import hint_for, network_input
 from workers.conjure.network import Discriminators, Generator, halved
 from workers.conjure.perception import Perception
 from workers.conjure.presets import Preset
-from workers.training import export, resumable_steps
+from workers.training import claim_folder, export, resumable_steps, save_sheet
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +48,7 @@ def train_conjurer(
     photos: Iterable[tuple[Pixels, Pixels]], preset: Preset, out: Path, seed: int
 ) -> Path:
     """`photos` are pairs of an original and its erasure."""
+    claim_folder(out, "conjurer.safetensors", "samples-[0-9][0-9][0-9].png")
     perception = compute.placed(Perception(preset.perception))
     pairs = [_pair(original, erased, preset) for original, erased in photos]
     if not pairs:
@@ -110,7 +110,7 @@ def train_conjurer(
             )
             export(average.module, weights, preset=json.dumps(asdict(preset)))
             sheet = _sheet(average.module, pairs, preset.side, enhanced)
-            save_image(sheet, out / f"samples-{round(100 * progress):03}.png", nrow=SHEET_PAIRS)
+            save_sheet(sheet, out / f"samples-{round(100 * progress):03}.png", SHEET_PAIRS)
     return weights
 
 

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from workers import compute
 from workers.detect.denoiser import DnCnn
 from workers.detect.laundering import random_window
-from workers.training import Optimiser, export, resumable_steps, training_photos
+from workers.training import Optimiser, claim_folder, export, resumable_steps, training_photos
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +19,7 @@ STRONGEST_NOISE = 25
 
 
 def train_denoiser(folders: list[Path], out: Path, steps: int, seed: int) -> Path:
+    claim_folder(out, "denoiser.safetensors")
     photos = training_photos(folders, SIDE, 200_000)
     torch.manual_seed(seed)
     network = compute.placed(DnCnn())

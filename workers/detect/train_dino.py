@@ -15,13 +15,14 @@ from workers import compute
 from workers.detect.dino import DinoHead, features_of
 from workers.detect.examples import balancing_weights, views_of, with_short_side
 from workers.detect.laundering import laundered
-from workers.training import export, resumable_steps
+from workers.training import claim_folder, export, resumable_steps, save_tensors
 
 BATCH, RATE, SMOOTHING = 128, 5e-4, 0.05
 SMALL_SOURCE = 256
 
 
 def train_dino(folder: Path, examples: Sequence[Example], out: Path, steps: int, seed: int) -> Path:
+    claim_folder(out, "dinov2.safetensors")
     kept, features = cached_features(folder, examples, out, seed)
     head = fit(kept, features, out, steps, seed)
     export(head, out / "dinov2.safetensors")
@@ -38,11 +39,9 @@ def cached_features(
         key = f"{example.name} {status.st_size} {status.st_mtime_ns} {seed}"
         return cache / "features" / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
 
-    (cache / "features").mkdir(parents=True, exist_ok=True)
     missing = [one for one in examples if not file_of(one).exists()]
     for example, views in views_of(folder, missing, _views, seed):
-        torch.save(features_of(list(views))[0].half().cpu(), cache / "partial")
-        (cache / "partial").replace(file_of(example))
+        save_tensors(features_of(list(views))[0].half().cpu(), file_of(example))
     kept = [one for one in examples if file_of(one).exists()]
     return kept, torch.stack([torch.load(file_of(one), weights_only=True) for one in kept])
 

@@ -16,7 +16,15 @@ from workers.choosing import load
 from workers.detect.edits import edited_view
 from workers.detect.localiser import VIEW_SIDE, LocaliserHead, features_of, picture_score
 from workers.pretrained import DINO_PATCH
-from workers.training import Optimiser, export, resumable_steps, signature_of, training_photos
+from workers.training import (
+    Optimiser,
+    claim_folder,
+    export,
+    resumable_steps,
+    save_tensors,
+    signature_of,
+    training_photos,
+)
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +35,7 @@ WINDOW = 16
 
 
 def train_localiser(folders: list[Path], out: Path, steps: int, samples: int, seed: int) -> Path:
+    claim_folder(out, "localiser.safetensors")
     files = _samples(folders, out / "samples", samples, seed)
     torch.manual_seed(seed)
     head = compute.placed(LocaliserHead())
@@ -58,7 +67,6 @@ def train_localiser(folders: list[Path], out: Path, steps: int, samples: int, se
 
 def _samples(folders: list[Path], cache: Path, count: int, seed: int) -> list[Path]:
     """DINOv2 is frozen, so each sample's features are computed once and kept on disk."""
-    cache.mkdir(parents=True, exist_ok=True)
     files = [cache / f"{signature_of((seed, folders))}-{number}.pt" for number in range(count)]
     if missing := [number for number, file in enumerate(files) if not file.exists()]:
         photos = training_photos(folders, 200, 400_000)
@@ -67,9 +75,7 @@ def _samples(folders: list[Path], cache: Path, count: int, seed: int) -> list[Pa
             rng, side = np.random.default_rng([seed, number]), SIDES[number % len(SIDES)]
             view, hole = edited_view(photos[rng.integers(len(photos))], side, inpainter, rng)
             share = resized(hole.astype(np.float32), (side // DINO_PATCH,) * 2)
-            partial = files[number].with_suffix(".partial")
-            torch.save((features_of(view).half().cpu(), torch.tensor(share)), partial)
-            partial.replace(files[number])
+            save_tensors((features_of(view).half().cpu(), torch.tensor(share)), files[number])
     return files
 
 

@@ -19,7 +19,7 @@ from workers import compute, hub
 from workers.detect.examples import balancing_weights, views_of, with_short_side
 from workers.detect.laundering import laundered, random_window, through_jpeg
 from workers.detect.networks import Architecture, TraceNetwork
-from workers.training import Optimiser, export, resumable_steps
+from workers.training import Optimiser, claim_folder, export, resumable_steps
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +36,7 @@ def train_traces(
     steps: int,
     seed: int,
 ) -> Path:
+    claim_folder(out, f"{design.kind}.safetensors")
     views = partial(_views, max(STORED_SIDE, design.crop))
     kept, pictures = zip(*views_of(folder, examples, views, seed), strict=True)
     return fit(design, kept, pictures, out, steps, seed)

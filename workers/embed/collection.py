@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from app.ground.errors import TooLarge, Unreadable, UserError
+from app.ground.writing import write_whole
 from app.lab.limits import FEWEST
 from app.media.photos import Pixels, decode, flattened
 from workers.arrays import Floats, resized
@@ -43,11 +44,8 @@ class FolderCache:
         return {key: path.read_bytes() for key, path in paths.items() if path.exists()}
 
     def put(self, values: dict[str, bytes], feature: str) -> None:
-        (self.folder / feature).mkdir(parents=True, exist_ok=True)
         for key, value in values.items():
-            partial = self.folder / feature / f"{key}.partial"
-            partial.write_bytes(value)
-            partial.replace(partial.with_suffix(""))
+            write_whole(self.folder / feature / key, value)
 
 
 @dataclass(frozen=True)

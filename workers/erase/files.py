@@ -12,10 +12,10 @@ from app.media import encoding
 from app.media.photos import MAX_PIXELS, Mask, Photo, decode
 from workers.arrays import resized
 from workers.erase.eraser import Eraser
-from workers.erase.orders import Order
+from workers.erase.orders import Order, Place
 
 
-def erase_file(eraser: Eraser, order: Order, result: Path, mask: Path) -> str:
+def erase_file(eraser: Eraser, order: Order, place: Place) -> str:
     """Write the result and its mask at the photo's full size, and say what happened."""
     assert order.photo is not None
     photo = decode(order.photo, MAX_PIXELS)
@@ -33,23 +33,21 @@ def erase_file(eraser: Eraser, order: Order, result: Path, mask: Path) -> str:
     else:
         raise UserError("This row names neither an object nor a mask.")
 
-    write_files(erased.photo, result, (erased.mask, mask), edited=bool(erased.mask.any()))
+    write_files(place, erased.photo, erased.mask)
     return outcome
 
 
-def write_files(photo: Photo, path: Path, *masks: tuple[Mask, Path], edited: bool) -> None:
+def write_files(place: Place, photo: Photo, mask: Mask | None = None) -> None:
+    edited = mask is None or bool(mask.any())
     with ThreadPoolExecutor(1) as helper:
-        coming = {place: helper.submit(encoding.mask_png, mask) for mask, place in masks}
-        if path.suffix == ".png":
-            files = {path: encoding.png(photo, ai_edited=edited)}
+        coming = None if mask is None else helper.submit(encoding.mask_png, mask)
+        if place.result.endswith(".png"):
+            files = {place.result: encoding.png(photo, ai_edited=edited)}
         else:
-            files = {path: encoding.jpeg(photo, 95, ai_edited=edited)}
-    try:
-        for place, content in (files | {k: v.result() for k, v in coming.items()}).items():
-            place.parent.mkdir(parents=True, exist_ok=True)
-            place.write_bytes(content)
-    except OSError as error:
-        raise UserError(f"Cannot write {error.filename}: {error.strerror}.") from error
+            files = {place.result: encoding.jpeg(photo, 95, ai_edited=edited)}
+    if place.mask and coming:
+        files[place.mask] = coming.result()
+    place.outputs.write(files)
 
 
 def _read_mask(path: Path, photo: Photo) -> Mask:

@@ -6,6 +6,7 @@ from pathlib import Path
 from app.ground.errors import Conflict, UserError
 from app.ground.objects import class_named
 from app.ground.spreadsheets import read_rows
+from app.ground.writing import Outputs
 from app.media.photos import photos_in
 
 
@@ -15,6 +16,15 @@ class Order:
     photo: Path | None
     object: str | None = None
     mask: Path | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where one order's files go."""
+
+    outputs: Outputs
+    result: str
+    mask: str | None = None
 
 
 def for_photos(paths: list[Path], wanted: str | None) -> list[Order]:
@@ -48,18 +58,20 @@ def in_manifest(manifest: Path, default_class: str | None) -> list[Order]:
 class Batch:
     """Names the outputs, and sees to it that none overwrites an input or another output."""
 
-    def __init__(self, orders: list[Order], folder: Path, file_format: str) -> None:
-        self.folder, self.file_format = folder, file_format
+    def __init__(self, orders: list[Order], outputs: Outputs, file_format: str) -> None:
+        self.outputs, self.file_format = outputs, file_format
         self.inputs = {path.resolve() for o in orders for path in (o.photo, o.mask) if path}
         self.first_with_stem = {o.photo.stem.lower(): o for o in reversed(orders) if o.photo}
 
-    def outputs_for(self, order: Order) -> tuple[Path, Path]:
+    def place_for(self, order: Order, *, with_mask: bool = True) -> Place:
         if order.photo is None:
             raise UserError("This row names no file.")
         stem = order.photo.stem
         if (first := self.first_with_stem[stem.lower()]) != order:
             raise Conflict(f"Its result would overwrite that of {first.label}. Rename one of them.")
-        paths = self.folder / f"{stem}.{self.file_format}", self.folder / "masks" / f"{stem}.png"
-        if clash := self.inputs & {path.resolve() for path in paths}:
+        names = [f"{stem}.{self.file_format}", *[f"masks/{stem}.png"] * with_mask]
+        if clash := self.inputs & {(self.outputs.folder / name).resolve() for name in names}:
             raise Conflict(f"Its result would overwrite {clash.pop()}. Choose another --out.")
-        return paths
+        outputs = self.outputs.made_from(order.photo)
+        outputs.check(*names)
+        return Place(outputs, *names)

@@ -8,14 +8,20 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torchvision.utils import save_image
 
 from app.media.photos import Pixels
 from workers import compute
 from workers.inpaint.discriminator import Discriminator, mean_in_hole
 from workers.inpaint.network import Generator, ResNetFeatures, network_input, texture_of
 from workers.inpaint.samples import random_crop, random_hole
-from workers.training import Optimiser, export, resumable_steps, training_photos
+from workers.training import (
+    Optimiser,
+    claim_folder,
+    export,
+    resumable_steps,
+    save_sheet,
+    training_photos,
+)
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +32,7 @@ ADVERSARIAL_FROM = 0.35
 
 
 def train_inpainter(folders: list[Path], out: Path, steps: int, batch: int, seed: int) -> Path:
+    claim_folder(out, "inpainter.safetensors", "samples.png")
     photos = training_photos(folders, SIDE, 200_000)
     torch.manual_seed(seed)
     encoder, generator = compute.placed(ResNetFeatures()), compute.placed(Generator())
@@ -86,7 +93,7 @@ def train_inpainter(folders: list[Path], out: Path, steps: int, batch: int, seed
             history.clear()
             export(average.module, weights)
             sheet = torch.cat([real * (1 - hole), fake, real])
-            save_image(sheet, out / "samples.png", nrow=batch)
+            save_sheet(sheet, out / "samples.png", batch)
     return weights
 
 

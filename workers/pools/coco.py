@@ -12,6 +12,7 @@ import httpx2
 
 from app.ground.errors import Unavailable, UserError
 from app.ground.settings import settings
+from app.ground.writing import write_whole
 from app.tables.stimuli import BuildItem
 
 SPLIT = "val2017"
@@ -63,12 +64,11 @@ def download_index(until: float) -> bool:
                 return False
     try:
         with zipfile.ZipFile(archive) as members:
-            index.with_suffix(".new").write_bytes(members.read(f"annotations/{INDEX}"))
+            write_whole(index, members.read(f"annotations/{INDEX}"))
     except zipfile.BadZipFile as error:
         raise Unavailable("COCO's index arrived damaged. Resume to fetch it again.") from error
     finally:
         archive.unlink()
-    index.with_suffix(".new").replace(index)
     return True
 
 

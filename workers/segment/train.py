@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 import torch
 from rich.progress import track
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 from torch.nn import functional as F
 
+from app.ground.writing import write_whole
 from workers import compute
 from workers.segment.backbones import Backbones
 from workers.segment.coco import CocoSplit
 from workers.segment.mask_head import SIZE, MaskHead, aligned, with_context
-from workers.training import Optimiser, export, resumable_steps
+from workers.training import Optimiser, claim_folder, export, resumable_steps
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ MIN_AREA = 20 * 20
 
 
 def train_masks(coco: Path, out: Path, steps: int, seed: int, max_photos: int) -> Path:
+    claim_folder(out, "masks.safetensors")
     files, counts = _cache_features(CocoSplit(coco, "train2017", MIN_AREA), out, max_photos)
     torch.manual_seed(seed)
     head = compute.placed(MaskHead())
@@ -52,7 +54,6 @@ def train_masks(coco: Path, out: Path, steps: int, seed: int, max_photos: int) -
 
 def _cache_features(split: CocoSplit, out: Path, limit: int) -> tuple[list[Path], list[int]]:
     """About 25 MB a photo, on disk. Tensors are stored channels last, as they are used."""
-    (out / "features").mkdir(parents=True, exist_ok=True)
     files = {key: out / "features" / f"{key}.safetensors" for key in list(split.objects)[:limit]}
     missing = [key for key, file in files.items() if not file.exists()]
     if missing:
@@ -64,9 +65,7 @@ def _cache_features(split: CocoSplit, out: Path, limit: int) -> tuple[list[Path]
                 f"level{i}": x.permute(0, 2, 3, 1).contiguous() for i, x in enumerate(pyramid)
             }
             tensors |= {"boxes": photo.boxes, "classes": photo.classes, "masks": photo.masks}
-            partial = files[key].with_suffix(".partial")
-            save_file({name: x.contiguous() for name, x in tensors.items()}, partial)
-            partial.replace(files[key])
+            write_whole(files[key], save({name: x.contiguous() for name, x in tensors.items()}))
     return list(files.values()), [len(split.objects[key]) for key in files]
 
 

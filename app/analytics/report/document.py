@@ -1,7 +1,6 @@
 """The whole analysis as one HTML file, or as a folder of files."""
 
 import json
-from pathlib import Path
 
 from app.analytics.report.figure_list import FIGURES
 from app.analytics.report.figures import render
@@ -25,7 +24,7 @@ def html_report(results: Results, svgs: dict[str, bytes] | None = None) -> str:
     return report_file(results.about.title, body)
 
 
-def write_all(results: Results, folder: Path) -> None:
+def all_files(results: Results) -> dict[str, bytes]:
     svgs = {name: render(results, name, "svg") for name in FIGURES}
     files = {
         "report.html": html_report(results, svgs),
@@ -39,6 +38,4 @@ def write_all(results: Results, folder: Path) -> None:
             f"figures/{name}.svg": svg,
             f"figures/{name}.pdf": render(results, name, "pdf"),
         }
-    for name, content in contents.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+    return contents
