@@ -38,6 +38,6 @@ if __name__ == "__main__":
     for name, half in (("gan_alone", GanAlone), ("patches_alone", PatchesAlone)):
         outputs = Outputs.of("ablation", Path(sys.argv[2]) / name)
         eraser, batch = Eraser(), Batch(orders, outputs, "png")
-        eraser.inpainter = Chosen(name, half(SHIPPED / "inpainter.safetensors"))
+        eraser.inpainter = Chosen(name, name, name, half(SHIPPED / "inpainter.safetensors"))
         for order in orders:
             erase_file(eraser, order, batch.place_for(order))

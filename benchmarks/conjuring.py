@@ -19,7 +19,8 @@ from app.media.photos import Photo, Pixels, decode
 from deepangel.training_pairs import beside_originals
 from workers import compute, hub
 from workers.arrays import resized
-from workers.conjure.conjurer import conjurer
+from workers.catalogue import CONJURER
+from workers.choosing import choose
 from workers.pretrained import dino_tokens, frozen
 
 SIDE = 224
@@ -42,7 +43,7 @@ if __name__ == "__main__":
         mask = decode(erasures / "masks" / pair.erased.name).pixels[..., 0] / np.float32(255)
         if not mask.any():
             continue
-        three = [original, erased, conjurer().model.summon(Photo(erased)).photo.pixels]
+        three = [original, erased, choose(CONJURER).model.summon(Photo(erased)).photo.pixels]
         tiles.append(np.hstack([resized(one, (210, 160)) for one in three]))
         for name, features in patch_features(three, vit).items():
             inside = resized(mask, (round(features.shape[1] ** 0.5),) * 2).ravel()

@@ -20,11 +20,11 @@ from sklearn.metrics import roc_auc_score
 from app.forensics.labelled import examples_in
 from app.forensics.stats.calibration import name_of
 from workers import choosing, compute, pretrained
-from workers.catalogue import models_for
+from workers.catalogue import DETECTOR, models_for
 from workers.detect.folders import batches_of
 from workers.detect.panel import Panel, read_picture, scores_of
 
-BUILT_IN = [name for name, model in models_for("detector").items() if model.shipped]
+BUILT_IN = [name for name, model in models_for(DETECTOR).items() if model.shipped]
 
 
 def ours(panel: Panel, paths: list[Path]) -> list[dict[str, float]]:

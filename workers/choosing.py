@@ -1,104 +1,109 @@
-"""Picks the model for each job: the one that the operator names, or the best that works here."""
+"""Loads every model: the one that the operator names, or the best of the defaults that works."""
 
 import hashlib
 import logging
 import pkgutil
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic
 
-import cv2
-import numpy as np
-
-from app.ground.errors import Unavailable
+from app.ground.errors import Unavailable, UserError
 from app.ground.settings import settings
-from app.media.bundled import PHOTOS
-from app.media.photos import decode
 from workers import compute
-from workers.catalogue import Model, Task, models_for
-from workers.inpaint.windows import Inpainter, fill
-from workers.segment.instances import Segmenter, view_of
+from workers.catalogue import Interface, Model, Role, models_for
 
 log = logging.getLogger(__name__)
 
-# Photo, centre and radii of each hole that an inpainter must fill in its self-check.
-KNOWN_HOLES = (("rocket", (420, 250), (35, 70)), ("coffee", (70, 180), (40, 55)))
-WORST_ACCEPTABLE_ERROR = 30.0
-
 
 @dataclass(frozen=True)
-class Chosen:
+class Chosen(Generic[Interface]):
     """`label` is stored with every result: the model's name and the start of its checksum."""
 
+    name: str
+    title: str
     label: str
-    model: Any
+    model: Interface
 
 
-def choose(task: Literal["segmenter", "inpainter"]) -> Chosen:
-    models = models_for(task)
-    if named := getattr(settings(), task):
-        if named.endswith(".safetensors"):
-            model = replace(models["builtin"], name="custom", shipped=Path(named))
-        elif (model := models.get(named)) is None:  # type: ignore[assignment]
-            raise Unavailable(f"There is no {task} “{named}”. Choose from {', '.join(models)}.")
-        return _announced(task, _checked(model, must_beat_builtin=False))
-
-    *others, builtin = (m for m in models.values() if compute.device().type in m.default_on)
-    for model in others:
-        try:
-            return _announced(task, _checked(model, must_beat_builtin=True))
-        except Exception as error:  # whatever stops an optional model must not stop the product
-            log.info("Not using %s: %s", model.title, str(error).partition("\n")[0])
-    return _announced(task, _checked(builtin, must_beat_builtin=False))
-
-
-def _announced(task: Task, chosen: Chosen) -> Chosen:
-    log.info("The %s is %s, on the %s.", task, chosen.label, compute.device_name())
+def choose(role: Role[Interface], named: str | None = None) -> Chosen[Interface]:
+    """`named`, or else the setting with the role's name, is a model's name or a path to weights."""
+    if named := named or getattr(settings(), role.name, None):
+        chosen = load(models_for(role).get(named) or _own(role, Path(named)))
+    else:
+        chosen = next(those_that_work(defaults_for(role).values()))
+    _announce(role.name, chosen.label, compute.device_name())
     return chosen
 
 
+def defaults_for(role: Role[Interface]) -> dict[str, Model[Interface]]:
+    wanted = ("always", "on a GPU") if compute.device().type == "cuda" else ("always",)
+    return {name: model for name, model in models_for(role).items() if model.default in wanted}
+
+
+def those_that_work(models: Iterable[Model[Interface]]) -> Iterator[Chosen[Interface]]:
+    """Whatever stops a model that we have never run, it is passed over."""
+    for model in models:
+        try:
+            yield load(model) if model.run_with_real_weights else load(model, _measured(model.role))
+        except UserError as error:
+            if model.run_with_real_weights:
+                raise
+            log.info("Not using %s: %s", model.title, error)
+
+
 @cache
-def load(model: Model) -> Chosen:
-    if model.needs_package and not find_spec(model.needs_package):
+def load(model: Model[Interface], rival: Model[Interface] | None = None) -> Chosen[Interface]:
+    """Its self-check must pass, and be no worse than the rival's."""
+    try:
+        weights, label = _weights_of(model)
+        network = _resolved(model.loader)(weights)
+        if model.role.self_check and (error := _resolved(model.role.self_check)(network)):
+            allowed = model.role.worst_error
+            if rival:
+                allowed = _resolved(model.role.self_check)(load(rival).model)
+            if not error <= allowed:
+                raise Unavailable(
+                    f"{model.title} failed its self-check: error {error:.1f} > {allowed:.1f}"
+                )
+    except UserError:
+        raise
+    except Exception as problem:  # each library has errors of its own for a file that it rejects
+        reason = str(problem).partition("\n")[0] or type(problem).__name__
+        raise Unavailable(f"{model.title} could not be loaded: {reason}") from problem
+    return Chosen(model.name, model.title, label, network)
+
+
+def _weights_of(model: Model[Any]) -> tuple[Path, str]:
+    if not model.is_installed:
         raise Unavailable(f"{model.needs_package} is not installed")
     weights = model.shipped or model.downloads[0].fetch()
     if not weights.is_file():
         raise Unavailable(f"There are no weights at {weights}.")
     with weights.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()[:8]
-    return Chosen(f"{model.name}@{checksum}", pkgutil.resolve_name(model.loader)(weights))
+        return weights, f"{model.name}@{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
 
 
-def _checked(model: Model, *, must_beat_builtin: bool) -> Chosen:
-    chosen = load(model)
-    if model.task == "segmenter":
-        if not finds_the_photographer(chosen.model):
-            raise Unavailable(f"{model.title} failed its self-check: it did not outline a person")
-        return chosen
-    error, allowed = fill_error(chosen.model), WORST_ACCEPTABLE_ERROR
-    if must_beat_builtin:
-        allowed = fill_error(load(models_for("inpainter")["builtin"]).model)
-    if not error <= allowed:
-        raise Unavailable(f"{model.title} failed its self-check: error {error:.1f} > {allowed:.1f}")
-    return chosen
+def _own(role: Role[Interface], path: Path) -> Model[Interface]:
+    """A file from `deepangel train`, or a folder that `save_pretrained` wrote."""
+    if not (path.exists() or path.suffix):
+        raise Unavailable(
+            f"There is no {role.name} “{path}”. Choose from {', '.join(models_for(role))}, or give "
+            "the path of your own weights."
+        )
+    name, weights = ("own", path / "model.safetensors") if path.is_dir() else ("custom", path)
+    return replace(_measured(role), name=name, title=path.resolve().name, shipped=weights)
 
 
-def finds_the_photographer(segmenter: Segmenter) -> bool:
-    view = view_of(decode(PHOTOS["photographer"].path).pixels)
-    height, width = view.shape[:2]
-    return any(
-        one.mask[height // 2, width // 5] and not one.mask[height // 10, width * 9 // 10]
-        for one in segmenter.find(view, {"person": 0.7})
-    )
+def _measured(role: Role[Interface]) -> Model[Interface]:
+    return next(model for model in models_for(role).values() if model.run_with_real_weights)
 
 
-def fill_error(inpainter: Inpainter) -> float:
-    """The mean difference from the truth, in 0–255, over holes cut in bundled photos."""
-    errors = []
-    for name, centre, radii in KNOWN_HOLES:
-        photo = decode(PHOTOS[name].path).pixels
-        hole = cv2.ellipse(np.zeros(photo.shape[:2], np.uint8), centre, radii, 0, 0, 360, 1, -1) > 0
-        errors.append(cv2.absdiff(fill(inpainter, photo, hole), photo)[hole].mean())
-    return float(np.mean(errors))
+def _resolved(name: str) -> Any:
+    return pkgutil.resolve_name(f"workers.{name}")
+
+
+@cache
+def _announce(role: str, label: str, device: str) -> None:
+    log.info("The %s is %s, on the %s.", role, label, device)

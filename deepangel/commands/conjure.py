@@ -29,10 +29,11 @@ def conjure(
     rows = Rows(wanted, partial(batch.place_for, with_mask=False))
 
     from app.media.photos import MAX_PIXELS, decode
-    from workers.conjure import conjurer as models
+    from workers.catalogue import CONJURER
+    from workers.choosing import choose
     from workers.erase.files import write_files
 
-    model = models.conjurer().model
+    model = choose(CONJURER).model
 
     def summon(order: orders.Order, place: orders.Place) -> str:
         assert order.photo is not None

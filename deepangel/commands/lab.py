@@ -46,9 +46,10 @@ def lab(
 
     from app.lab.plot import Plot
     from app.reports.files import report_file
+    from workers.catalogue import ENCODER
+    from workers.choosing import choose
     from workers.embed import lab
     from workers.embed.collection import Collection, FolderCache, Source
-    from workers.embed.encoders import choose_encoder
 
     titles = first.resolve().name, second.resolve().name
     titles = titles if titles[0] != titles[1] else (str(first), str(second))
@@ -57,7 +58,7 @@ def lab(
         for side, folder in enumerate(folders)
         for name in names[side]
     ]
-    chosen, body = choose_encoder(encoder), ""
+    chosen, body = choose(ENCODER, encoder), ""
     with Bar(transient=True) as bar:
         task = bar.add_task("Starting", total=1)
         for news in lab.investigate(

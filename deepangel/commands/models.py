@@ -1,7 +1,6 @@
 """Listing and fetching models."""
 
-from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,15 +18,14 @@ def models(
     from rich.console import Console
     from rich.table import Table
 
-    from workers.catalogue import MODELS
+    from workers.catalogue import INPAINTER, MODELS, SEGMENTER, Role
     from workers.choosing import choose
 
     if unknown := set(names or ()) - {model.name for model in MODELS}:
         raise UserError(f"There is no model “{unknown.pop()}”.")
     refused = set()
     for model in MODELS:
-        usable = not model.needs_package or find_spec(model.needs_package)
-        if download and (model.name in names if names else usable):
+        if download and (model.name in names if names else model.is_installed):
             try:
                 for weights in model.downloads:
                     weights.fetch()
@@ -35,15 +33,16 @@ def models(
                 complain(f"{model.title}: {error}")
                 refused.add(model.name)
 
-    in_use = {task: choose(task).label.partition("@")[0] for task in ("segmenter", "inpainter")}
-    table = Table("Job", "Name", "Model", "Licence", "Here", "Run with real weights", box=None)
+    erasing: list[Role[Any]] = [SEGMENTER, INPAINTER]
+    in_use = {role: choose(role).name for role in erasing}
+    table = Table("Role", "Name", "Model", "Licence", "Here", "Run with real weights", box=None)
     for model in MODELS:
         here = "ready" if all(weights.local() for weights in model.downloads) else "not downloaded"
-        if model.needs_package and not find_spec(model.needs_package):
+        if not model.is_installed:
             here = "not installed"
-        here = "in use" if in_use.get(model.task) == model.name else here
+        here = "in use" if in_use.get(model.role) == model.name else here
         tried = "yes" if model.run_with_real_weights else "not by us"
-        table.add_row(model.task, model.name, model.title, model.licence, here, tried)
+        table.add_row(model.role.name, model.name, model.title, model.licence, here, tried)
     Console().print(table)
     if names and refused:
         raise typer.Exit(1)

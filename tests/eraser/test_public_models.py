@@ -15,7 +15,8 @@ from torchvision.models.detection import maskrcnn_resnet50_fpn_v2
 from app.ground.errors import Unavailable
 from tests.eraser.mask_checks import assert_dogs_fill_their_boxes
 from tests.helpers import blotches
-from workers import catalogue, choosing, hub
+from workers import catalogue, choosing, hub, self_checks
+from workers.catalogue import INPAINTER
 from workers.inpaint.onnx_models import Lama, MiGan
 from workers.inpaint.windows import fill
 from workers.segment.mask_rcnn import TorchvisionSegmenter, _ArraysOnly
@@ -79,19 +80,19 @@ def local_lama(tmp_path, configure, monkeypatch, eraser):
     monkeypatch.setattr(catalogue, "MODELS", models)
     monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
     uncached = choosing.load.__wrapped__
-    monkeypatch.setattr(choosing, "load", lambda m: builtin if m.shipped else uncached(m))
+    monkeypatch.setattr(choosing, "load", lambda m, *r: builtin if m.shipped else uncached(m, *r))
     configure(model_dir=tmp_path, inpainter="")
     return path
 
 
 def test_lama_is_preferred_when_its_self_check_is_no_worse(local_lama, monkeypatch):
-    monkeypatch.setattr(choosing, "fill_error", lambda model: 5.0)
-    assert choosing.choose("inpainter").label.startswith("lama@")
+    monkeypatch.setattr(self_checks, "fill_error", lambda model: 5.0)
+    assert choosing.choose(INPAINTER).label.startswith("lama@")
 
 
 def test_a_model_that_fills_worse_is_passed_over(local_lama, caplog):
     with caplog.at_level(logging.INFO):
-        assert choosing.choose("inpainter").label.startswith("builtin@")
+        assert choosing.choose(INPAINTER).label.startswith("builtin@")
     assert "LaMa failed its self-check" in caplog.text
 
 
@@ -100,18 +101,18 @@ def test_a_model_that_cannot_be_had_is_passed_over_unless_it_was_named(
 ):
     local_lama.unlink()
     with caplog.at_level(logging.INFO):
-        assert choosing.choose("inpainter").label.startswith("builtin@")
+        assert choosing.choose(INPAINTER).label.startswith("builtin@")
     assert sum("LaMa" in line for line in caplog.messages) == 1
     configure(inpainter="lama")
     with pytest.raises(Unavailable, match="not on this machine"):
-        choosing.choose("inpainter")
+        choosing.choose(INPAINTER)
 
 
 def test_weights_with_the_wrong_checksum_are_not_loaded(local_lama, configure):
     local_lama.write_bytes(local_lama.read_bytes() + b"\0")
     configure(inpainter="lama")
     with pytest.raises(Unavailable, match="checksum"):
-        choosing.choose("inpainter")
+        choosing.choose(INPAINTER)
 
 
 def test_torchvision_boxes_colours_labels_and_mask_size(tmp_path):

@@ -24,7 +24,7 @@ from workers.detect.laundering import laundered
 from workers.detect.panel import Panel
 from workers.detect.traces import TraceDetector
 
-BUILT_IN = [model.name for model in MODELS if model.task == "detector" and model.shipped]
+BUILT_IN = [model.name for model in MODELS if model.role.name == "detector" and model.shipped]
 IMAGENET = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
 
 
@@ -49,7 +49,9 @@ def labelled_files(count, first=0):
 def test_the_shipped_calibration_is_of_the_shipped_weights_which_fit_their_budget():
     calibrated = [label for one in shipped_calibrations().values() for label in one.detectors]
     assert sorted(calibrated) == sorted(Panel(BUILT_IN).detectors)
-    ours = [model for model in MODELS if model.task in ("detector", "denoiser") and model.shipped]
+    ours = [
+        model for model in MODELS if model.role.name in ("detector", "denoiser") and model.shipped
+    ]
     assert sum(model.shipped.stat().st_size for model in ours) < 24e6
 
 

@@ -11,9 +11,10 @@ from transformers import CLIPImageProcessor, CLIPModel
 
 from tests.helpers import blotches, bundled, encoded, finished
 from workers import compute
+from workers.catalogue import ENCODER
+from workers.choosing import choose
 from workers.embed import descriptors, inversion, regressors, scattering
 from workers.embed.collection import SIDE, view_of
-from workers.embed.encoders import choose_encoder
 from workers.embed.separation import separate
 
 SECOND = np.arange(32) >= 16
@@ -42,7 +43,7 @@ def each(describe, views):
 
 @pytest.fixture(scope="module")
 def dino():
-    return choose_encoder("dinov2-small").network
+    return choose(ENCODER, "dinov2-small").model
 
 
 @pytest.fixture(scope="module")
@@ -138,5 +139,5 @@ def test_the_clip_path_agrees_with_the_librarys_own(tiny_clip):
     processor = CLIPImageProcessor(size={"shortest_edge": 336}, crop_size=336)
     inputs = processor(Image.fromarray(picture), return_tensors="pt")
     expected = CLIPModel.from_pretrained(tiny_clip).get_image_features(**inputs).pooler_output[0]
-    (ours,) = choose_encoder(str(tiny_clip)).network.vectors(view_of(encoded(picture)))
+    (ours,) = choose(ENCODER, str(tiny_clip)).model.vectors(view_of(encoded(picture)))
     assert torch.cosine_similarity(torch.tensor(ours), expected, dim=0) > 0.999

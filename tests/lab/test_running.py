@@ -14,6 +14,8 @@ from tests.helpers import (
     written,
     zipped,
 )
+from workers.catalogue import ENCODER
+from workers.choosing import choose
 from workers.embed import encoders, lab
 from workers.jobs import lab as lab_job
 
@@ -23,8 +25,8 @@ DARK = {f"{seed}.png": encoded(blotches(seed + 50) // 4) for seed in range(10)}
 
 @pytest.fixture
 def quick_encoder(tiny_clip, monkeypatch):
-    encoder = encoders.choose_encoder(str(tiny_clip))
-    monkeypatch.setattr(lab_job, "choose_encoder", lambda _: encoder)
+    encoder = choose(ENCODER, str(tiny_clip))
+    monkeypatch.setattr(lab_job, "choose", lambda *_: encoder)
 
 
 def test_the_command_reports_and_a_second_run_embeds_nothing(tmp_path, tiny_clip, monkeypatch):

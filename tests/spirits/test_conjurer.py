@@ -15,8 +15,10 @@ from deepangel import training_pairs
 from tests.helpers import blotches, bundled, encoded, run_here, with_patch, written
 from workers import hub, training
 from workers.arrays import resized, size_of
+from workers.catalogue import CONJURER
+from workers.choosing import choose
 from workers.conjure import train
-from workers.conjure.conjurer import Conjurer, conjurer
+from workers.conjure.conjurer import Conjurer
 from workers.conjure.network import Discriminators, Generator
 from workers.conjure.presets import PRESETS
 
@@ -29,7 +31,7 @@ PAIRS = [(blotches(seed), with_patch(blotches(seed))[0]) for seed in range(2)]
 def test_a_spirit_appears_where_a_person_was_erased_and_nowhere_far(eraser):
     photo = Photo(bundled("photographer"))
     erased = eraser.erase(photo, eraser.survey(photo, "person"), "person")
-    spirit = conjurer().model.summon(erased.photo)
+    spirit = choose(CONJURER).model.summon(erased.photo)
     presence = resized(spirit.presence, size_of(erased.mask))
     assert presence[erased.mask].mean() > max(0.2, 4 * presence[~erased.mask].mean())
     assert (spirit.photo.pixels == erased.photo.pixels)[presence == 0].mean() > 0.999

@@ -12,12 +12,11 @@ from safetensors.torch import load_file
 from scipy.special import expit
 
 from app.ground.errors import Unavailable
-from app.ground.settings import settings
 from app.media.photos import Photo, Pixels
 from workers import compute
 from workers.arrays import Floats, blurred, resized, scaled_size, size_of, window_around
-from workers.catalogue import models_for
-from workers.choosing import Chosen, load
+from workers.catalogue import DETECTOR, models_for
+from workers.choosing import load
 from workers.conjure.network import Generator
 from workers.conjure.presets import Preset
 from workers.segment.instances import view_for
@@ -41,7 +40,8 @@ class Conjured:
 
 def hint_for(picture: Pixels, *, insist: bool) -> Floats:
     """Where something seems to be missing, from 0 to 1, judged from the picture alone."""
-    (found,) = load(models_for("detector")["localiser"]).model.examine([picture])
+    (found,) = load(models_for(DETECTOR)["localiser"]).model.examine([picture])
+    assert found.places is not None
     if insist and found.score < SURELY_ERASED:
         return _room_for_a_figure(found.places)
     return np.asarray(expit(found.places), np.float32)
@@ -107,8 +107,3 @@ def _laid_over(photo: Pixels, colour: Floats, opacity: Floats) -> Pixels:
         weight = cover[strip] / np.float32(255)
         result[strip] = cv2.blendLinear(paint[strip], photo[strip], weight, 1 - weight)
     return result
-
-
-def conjurer() -> Chosen:
-    model, own = models_for("conjurer")["conjurer"], settings().conjurer
-    return load(replace(model, name="custom", shipped=own) if own else model)

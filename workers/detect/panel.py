@@ -1,6 +1,5 @@
 """All the detectors that this machine has. The site, the commands and the benchmarks use this."""
 
-import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,13 +14,11 @@ from app.ground.errors import Unavailable, UserError
 from app.ground.settings import settings
 from app.media.photos import MAX_PIXELS, Pixels, Source, decode, flattened, opened
 from workers import compute
-from workers.catalogue import Model, models_for
-from workers.choosing import load
+from workers.catalogue import DENOISER, DETECTOR, Model, models_for
+from workers.choosing import choose, defaults_for, load, those_that_work
 from workers.detect.denoiser import Denoiser
 from workers.detect.evidence import Detector, Evidence
 from workers.detect.laundering import laundered
-
-log = logging.getLogger(__name__)
 
 Key = TypeVar("Key")
 Findings = dict[str, Evidence]
@@ -63,26 +60,20 @@ class Panel:
 
     @cached_property
     def detectors(self) -> dict[str, Detector]:
-        models = models_for("detector") | _in_detector_folder()
+        own = _in_detector_folder()
+        models = models_for(DETECTOR) | own
         if unknown := set(self.only) - set(models):
             raise UserError(
                 f"There is no detector “{min(unknown)}”. Choose from {', '.join(models)}."
             )
-        loaded = {}
-        for name in self.only or models:
-            try:
-                chosen = load(models[name])
-            except Unavailable as error:
-                if self.only or models[name].shipped:
-                    raise
-                log.info("Not using %s: %s", models[name].title, error)
-            else:
-                loaded[chosen.label] = chosen.model
-        return loaded
+        if self.only:
+            return {one.label: one.model for one in (load(models[name]) for name in self.only)}
+        defaults = defaults_for(DETECTOR) | own
+        return {one.label: one.model for one in those_that_work(defaults.values())}
 
     @cached_property
     def denoiser(self) -> Denoiser:
-        return load(models_for("denoiser")["denoiser"]).model  # type: ignore[no-any-return]
+        return choose(DENOISER).model
 
     def examine(
         self, pictures: Sequence[Pixels], question: Question | None = None
@@ -116,13 +107,13 @@ class Panel:
         ]
 
 
-def _in_detector_folder() -> dict[str, Model]:
+def _in_detector_folder() -> dict[str, Model[Detector]]:
     """A file is one more detector, or replaces the built-in one whose name it has."""
     if (folder := settings().detector_dir) is None:
         return {}
     if not folder.is_dir():
         raise Unavailable(f"The detector folder {folder} does not exist.")
-    kinds, models = [model for model in models_for("detector").values() if model.shipped], {}
+    kinds, models = [model for model in models_for(DETECTOR).values() if model.shipped], {}
     for path in sorted(folder.iterdir()):
         name = path.stem.lower()
         if path.suffix.lower() in WEIGHTS_SUFFIXES and name != "checkpoint" and name[0] != ".":

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from workers import compute
 from workers.arrays import resized
-from workers.catalogue import models_for
+from workers.catalogue import INPAINTER, models_for
 from workers.choosing import load
 from workers.detect.edits import edited_view
 from workers.detect.localiser import VIEW_SIDE, LocaliserHead, features_of, picture_score
@@ -70,7 +70,7 @@ def _samples(folders: list[Path], cache: Path, count: int, seed: int) -> list[Pa
     files = [cache / f"{signature_of((seed, folders))}-{number}.pt" for number in range(count)]
     if missing := [number for number, file in enumerate(files) if not file.exists()]:
         photos = training_photos(folders, 200, 400_000)
-        inpainter = load(models_for("inpainter")["builtin"]).model
+        inpainter = load(models_for(INPAINTER)["builtin"]).model
         for number in track(missing, "Making edits"):
             rng, side = np.random.default_rng([seed, number]), SIDES[number % len(SIDES)]
             view, hole = edited_view(photos[rng.integers(len(photos))], side, inpainter, rng)

@@ -1,9 +1,6 @@
 """CLIP, DINOv2 and ViT behind one interface that gradients pass through."""
 
-import hashlib
 import json
-import logging
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +11,12 @@ from torch.nn import functional as F
 from torchvision.transforms.functional import normalize
 from transformers import CLIPModel, Dinov2Model, ViTModel
 
-from app.ground.errors import Unavailable, UserError
+from app.ground.errors import UserError
 from app.media.photos import Pixels
 from workers import compute
 from workers.arrays import Floats
-from workers.catalogue import models_for
-from workers.choosing import load
+from workers.choosing import Chosen
 from workers.pretrained import frozen
-
-log = logging.getLogger(__name__)
 
 # The class, and the mean and spread by which each family's makers normalise colours.
 FAMILIES: dict[str, tuple[Any, list[float], list[float]]] = {
@@ -60,41 +54,4 @@ class Network:
             return np.asarray(self.embed(compute.as_tensor(views) / 255).cpu())
 
 
-@dataclass(frozen=True)
-class Encoder:
-    """`label` has the weights' checksum, and so keeps cached features apart."""
-
-    name: str
-    title: str
-    label: str
-    network: Network
-
-
-def choose_encoder(named: str | None) -> Encoder:
-    """A name from the catalogue, or a folder that `save_pretrained` wrote; else the
-    best that loads."""
-    models = models_for("encoder")
-    if named and named not in models:
-        return _in_folder(Path(named))
-    for model in [models[named]] if named else models.values():
-        try:
-            chosen = load(model)
-        except Unavailable as error:
-            if named:
-                raise
-            log.info("Not using %s: %s", model.title, error)
-        else:
-            return Encoder(model.name, model.title, chosen.label, chosen.model)
-    raise Unavailable("No encoder could be downloaded.")
-
-
-def _in_folder(folder: Path) -> Encoder:
-    weights = folder / "model.safetensors"
-    if not (weights.is_file() and (folder / "config.json").is_file()):
-        raise UserError(
-            f"There is no encoder “{folder}”. Choose from {', '.join(models_for('encoder'))}, or "
-            "name a folder with config.json and model.safetensors."
-        )
-    with weights.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()[:8]
-    return Encoder(str(folder), folder.resolve().name, f"own@{checksum}", Network(weights))
+Encoder = Chosen[Network]

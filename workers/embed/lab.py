@@ -24,7 +24,7 @@ def investigate(
 ) -> Iterator[Progress | Plot | report.Section]:
     """Yields often, and each part of the report as soon as it is known."""
     yield from _stage("Reading the pictures", 0, 0.02, pictures.read(sources))
-    embedding = pictures.features(encoder.label, encoder.network.vectors)
+    embedding = pictures.features(encoder.label, encoder.model.vectors)
     vectors = yield from _stage("Embedding", 0.02, 0.05, embedding)
     found = separate(vectors, pictures.second)
     yield report.plot_of(pictures, encoder, found)
@@ -39,14 +39,14 @@ def investigate(
     fits = yield from _stage("Fitting the descriptors", 0.5, 0.7, fitting)
     yield report.on_explanation(pictures, found, fits, features["Scattering"])
 
-    moving = inversions(pictures, encoder.network, found, features["Scattering"])
+    moving = inversions(pictures, encoder.model, found, features["Scattering"])
     moved = yield from _stage("Moving pictures along a component", 0.7, 1, moving)
     yield report.on_inversion(pictures, found, moved)
 
 
 def place(plot: Plot, encoder: Encoder, name: str, content: bytes) -> Point:
     view = view_of(content)
-    return plot.placed(name, encoder.network.vectors(view)[0].tolist(), report.thumbnail_of(view))
+    return plot.placed(name, encoder.model.vectors(view)[0].tolist(), report.thumbnail_of(view))
 
 
 def _stage(

@@ -31,7 +31,7 @@ def _coarser(view: Pixels, side: int) -> Pixels:
 def _crops(encoder: Encoder, large_views: Pixels) -> Floats:
     margins = (round(LARGE_SIDE * (100 - percent) / 200) for percent in CROPS)
     crops = ([resampled(view[m:-m, m:-m], (SIDE, SIDE)) for view in large_views] for m in margins)
-    return np.stack([encoder.network.vectors(np.stack(views)) for views in crops], 1)
+    return np.stack([encoder.model.vectors(np.stack(views)) for views in crops], 1)
 
 
 CROPS = (80, 60, 40, 20, 10)
@@ -67,4 +67,4 @@ def robustness(
 
 
 def _embedded(encoder: Encoder, change: Callable[[Pixels], Pixels], views: Pixels) -> Floats:
-    return encoder.network.vectors(np.stack([change(view) for view in views]))
+    return encoder.model.vectors(np.stack([change(view) for view in views]))

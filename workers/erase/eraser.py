@@ -12,11 +12,12 @@ from app.ground.objects import CLASSES
 from app.media.photos import Mask, Photo, Pixels
 from workers import compute
 from workers.arrays import resized, scaled_size, size_of, smooth_fill, widened, window_around
+from workers.catalogue import INPAINTER, SEGMENTER
 from workers.choosing import Chosen, choose
 from workers.erase.drawing import brushed
 from workers.erase.region import CONFIDENT, region_for, union
-from workers.inpaint.windows import fill
-from workers.segment.instances import Instance, view_for
+from workers.inpaint.windows import Inpainter, fill
+from workers.segment.instances import Instance, Segmenter, view_for
 
 # The visitor has said that the class is there, so a weaker sign of it is believed.
 ASKED_FOR = 0.35
@@ -61,12 +62,12 @@ class Eraser:
     """Models load on first use, so that filling given masks needs no segmenter."""
 
     @cached_property
-    def segmenter(self) -> Chosen:
-        return choose("segmenter")
+    def segmenter(self) -> Chosen[Segmenter]:
+        return choose(SEGMENTER)
 
     @cached_property
-    def inpainter(self) -> Chosen:
-        return choose("inpainter")
+    def inpainter(self) -> Chosen[Inpainter]:
+        return choose(INPAINTER)
 
     def survey(self, photo: Photo, asked_for: str | None = None) -> Scene:
         view = view_for(photo)
@@ -94,7 +95,9 @@ class Eraser:
 
         report("Painting in the background", 0.45)
         erased = self.fill(photo, _at_full_size(region, strokes, photo))
-        for _ in range(LOOKS_AGAIN if object_class and targets else 0):
+        if not (object_class and targets):
+            return replace(erased, objects_removed=count)
+        for _ in range(LOOKS_AGAIN):
             report("Checking for leftovers", 0.75)
             with compute.within_memory():
                 left = self.segmenter.model.find(view_for(erased.photo), {object_class: BYSTANDER})

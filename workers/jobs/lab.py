@@ -15,9 +15,10 @@ from app.lab.kinds import Investigate, Place
 from app.lab.plot import Plot
 from app.media import store
 from app.tables.lab import LabFeature, LabPicture
+from workers.catalogue import ENCODER
+from workers.choosing import choose
 from workers.embed import lab
 from workers.embed.collection import Collection, Source, in_the_background, waited_for
-from workers.embed.encoders import choose_encoder
 
 
 class _DatabaseCache:
@@ -46,7 +47,7 @@ def investigate(claim: Claim, job: Investigate) -> Steps:
             Source(one.name, one.side == 1, partial(store.get, one.file_key))
             for one in db.scalars(members.order_by(LabPicture.id))
         ]
-    loading = in_the_background(partial(choose_encoder, run.encoder))
+    loading = in_the_background(partial(choose, ENCODER, run.encoder))
     yield from (Step("Loading the encoder") for _ in waited_for(loading))
     pictures = Collection((run.first_title, run.second_title), _DatabaseCache(claim))
     sections = []
@@ -70,7 +71,7 @@ def place(claim: Claim, job: Place) -> None:
     with transaction() as db:
         picture = db.get_one(LabPicture, job.picture_id)
         plot = service.plot_of(service.by_id(db, picture.run_id))
-    encoder = choose_encoder(plot.encoder)
+    encoder = choose(ENCODER, plot.encoder)
     if encoder.label != plot.encoder_label:
         raise Conflict("The encoder has changed since this plot was made.")
     point = lab.place(plot, encoder, picture.name, store.get(picture.file_key))

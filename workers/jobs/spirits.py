@@ -19,7 +19,8 @@ from app.tables.erase import Upload
 from app.tables.spirits import SpiritMap
 from app.tables.stimuli import Stimulus
 from workers.arrays import Floats, resized
-from workers.conjure.conjurer import conjurer
+from workers.catalogue import CONJURER
+from workers.choosing import choose
 from workers.embed.collection import in_the_background, waited_for
 from workers.erase.drawing import instance_of
 from workers.jobs.erasing import locked_upload, stored_photo
@@ -32,7 +33,7 @@ def summon(claim: Claim, job: Summon) -> Steps:
     with transaction() as db:
         upload = db.get_one(Upload, job.upload_id)
         source = upload.steps[-1].png_key if upload.steps else upload.png_key
-    loading = in_the_background(conjurer)
+    loading = in_the_background(lambda: choose(CONJURER))
     yield from (Step("Loading the conjurer") for _ in waited_for(loading))
     claim.report("Summoning", 0.4)
     model = loading.result()
@@ -77,5 +78,5 @@ def _places(stimulus: Stimulus) -> Floats:
     rendition = least_cropped(stimulus)
     photo = stored_photo(rendition.picture_key)
     outline = Outline(id=0, name="", score=1, area=0, **(rendition.outline or {"polygons": []}))
-    both = instance_of(outline, photo.size).mask, conjurer().model.summon(photo).presence
+    both = instance_of(outline, photo.size).mask, choose(CONJURER).model.summon(photo).presence
     return np.stack([resized(one.astype(np.float32), (MAP_SIDE, MAP_SIDE)) for one in both])
