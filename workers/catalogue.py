@@ -78,7 +78,7 @@ MODELS: tuple[Model[Any], ...] = (
           "segment.builtin:BuiltinSegmenter", hub.DETR, hub.DINOV2, file="masks"),
 
     Model(INPAINTER, "lama", "LaMa", "Apache-2.0",
-          "inpaint.onnx_models:Lama", (hub.LAMA,), "always"),
+          "inpaint.onnx_models:Lama", (hub.LAMA,), "on a GPU"),
     Model(INPAINTER, "migan", "MI-GAN", "MIT",
           "inpaint.onnx_models:MiGan", (hub.MIGAN,), "never"),
     _ours(INPAINTER, "builtin", "Our GAN and patch synthesis",
@@ -90,13 +90,13 @@ MODELS: tuple[Model[Any], ...] = (
     _ours(DETECTOR, "patchforensics", "PatchForensics", _TRACES),
     _ours(DETECTOR, "spec", "Spec, smaller", _TRACES),
     Model(DETECTOR, "commfor", "Community Forensics", "MIT",
-          "detect.community:CommunityForensics", (hub.COMMUNITY_FORENSICS,), "always"),
+          "detect.community:CommunityForensics", (hub.COMMUNITY_FORENSICS,), "on a GPU"),
     _ours(DETECTOR, "localiser", "Our erasure localiser", "detect.localiser:Localiser", hub.DINOV2),
 
     _ours(DENOISER, "denoiser", "Our small DnCNN", "detect.denoiser:Denoiser"),
     _ours(CONJURER, "conjurer", "Our small pix2pixHD", "conjure.conjurer:Conjurer", hub.DINOV2),
 
-    Model(ENCODER, "clip", ENCODERS["clip"], "MIT", _ENCODER, (hub.CLIP,), "always"),
+    Model(ENCODER, "clip", ENCODERS["clip"], "MIT", _ENCODER, (hub.CLIP,), "on a GPU"),
     Model(ENCODER, "dinov2-small", ENCODERS["dinov2-small"], "Apache-2.0",
           _ENCODER, (hub.DINOV2,), "always", run_with_real_weights=True),
     Model(ENCODER, "vit", ENCODERS["vit"], "Apache-2.0",

@@ -38,7 +38,9 @@ def choose(role: Role[Interface], named: str | None = None) -> Chosen[Interface]
 
 
 def defaults_for(role: Role[Interface]) -> dict[str, Model[Interface]]:
-    wanted = ("always", "on a GPU") if compute.device().type == "cuda" else ("always",)
+    if (public := settings().public_models) is None:
+        public = compute.device().type == "cuda"
+    wanted = ("always", "on a GPU") if public else ("always",)
     return {name: model for name, model in models_for(role).items() if model.default in wanted}
 
 

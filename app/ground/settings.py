@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     public_url: HttpUrl | None = None
     log_format: Literal["text", "json"] = "text"
 
+    public_models: bool | None = None
     segmenter: str | None = None
     inpainter: str | None = None
     conjurer: Path | None = None

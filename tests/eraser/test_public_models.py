@@ -15,7 +15,7 @@ from torchvision.models.detection import maskrcnn_resnet50_fpn_v2
 from app.ground.errors import Unavailable
 from tests.eraser.mask_checks import assert_dogs_fill_their_boxes
 from tests.helpers import blotches
-from workers import catalogue, choosing, hub, self_checks
+from workers import catalogue, choosing, compute, hub, self_checks
 from workers.catalogue import INPAINTER
 from workers.inpaint.onnx_models import Lama, MiGan
 from workers.inpaint.windows import fill
@@ -81,8 +81,24 @@ def local_lama(tmp_path, configure, monkeypatch, eraser):
     monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
     uncached = choosing.load.__wrapped__
     monkeypatch.setattr(choosing, "load", lambda m, *r: builtin if m.shipped else uncached(m, *r))
-    configure(model_dir=tmp_path, inpainter="")
+    configure(model_dir=tmp_path, inpainter="", public_models=True)
     return path
+
+
+@pytest.mark.parametrize(
+    ("device", "setting", "public"),
+    [("cpu", "", False), ("cpu", True, True), ("cuda", "", True), ("cuda", False, False)],
+)
+def test_models_that_we_never_ran_are_defaults_only_on_a_gpu_or_by_choice(
+    device, setting, public, configure, monkeypatch
+):
+    configure(public_models=setting)
+    monkeypatch.setattr(compute, "device", lambda: torch.device(device))
+    defaults = [m for m in catalogue.MODELS if m.name in choosing.defaults_for(m.role)]
+    untried = {model.name for model in defaults if not model.run_with_real_weights}
+    assert untried == (
+        {"detectron2", "torchvision", "lama", "commfor", "clip"} if public else set()
+    )
 
 
 def test_lama_is_preferred_when_its_self_check_is_no_worse(local_lama, monkeypatch):
