@@ -3,15 +3,17 @@
 import hashlib
 import logging
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic
 
 from app.ground.errors import Unavailable, UserError
 from app.ground.settings import settings
-from workers import compute
+from workers import compute, hub
 from workers.catalogue import Interface, Model, Role, models_for
 
 log = logging.getLogger(__name__)
@@ -47,8 +49,9 @@ def defaults_for(role: Role[Interface]) -> dict[str, Model[Interface]]:
 def those_that_work(models: Iterable[Model[Interface]]) -> Iterator[Chosen[Interface]]:
     """Whatever stops a model that we have never run, it is passed over."""
     for model in models:
+        must_compete = model.role.self_check and not model.run_with_real_weights
         try:
-            yield load(model) if model.run_with_real_weights else load(model, _measured(model.role))
+            yield load(model, _measured(model.role)) if must_compete else load(model)
         except UserError as error:
             if model.run_with_real_weights:
                 raise
@@ -57,24 +60,41 @@ def those_that_work(models: Iterable[Model[Interface]]) -> Iterator[Chosen[Inter
 
 @cache
 def load(model: Model[Interface], rival: Model[Interface] | None = None) -> Chosen[Interface]:
-    """Its self-check must pass, and be no worse than the rival's."""
+    """It must pass its role's self-check, and do no worse there than the rival."""
     try:
         weights, label = _weights_of(model)
-        network = _resolved(model.loader)(weights)
-        if model.role.self_check and (error := _resolved(model.role.self_check)(network)):
+        # Not before it is needed: a model that is known to fail is never opened again.
+        opened = cache(lambda: _resolved(model.loader)(weights))
+        if error := _error(model.role, label, opened):
             allowed = model.role.worst_error
             if rival:
-                allowed = _resolved(model.role.self_check)(load(rival).model)
+                allowed = _error(rival.role, _weights_of(rival)[1], lambda: load(rival).model)
             if not error <= allowed:
                 raise Unavailable(
                     f"{model.title} failed its self-check: error {error:.1f} > {allowed:.1f}"
                 )
+        return Chosen(model.name, model.title, label, opened())
     except UserError:
         raise
     except Exception as problem:  # each library has errors of its own for a file that it rejects
         reason = str(problem).partition("\n")[0] or type(problem).__name__
         raise Unavailable(f"{model.title} could not be loaded: {reason}") from problem
-    return Chosen(model.name, model.title, label, network)
+
+
+def _error(role: Role[Interface], label: str, opened: Callable[[], Interface]) -> float:
+    """The self-check's result, which is kept for these weights, this device and this version."""
+    if role.self_check is None:
+        return 0
+    circumstances = f"{role.self_check} {compute.device_name()} {version('deepangel')}"
+    name = f"{label}-{hashlib.sha256(circumstances.encode()).hexdigest()[:8]}"
+    kept = hub.own_folder() / "self-checks" / name
+    with suppress(OSError, ValueError):
+        return float(kept.read_text())
+    error = float(_resolved(role.self_check)(opened()))
+    with suppress(OSError):  # a folder of models may be read-only
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(str(error))
+    return error
 
 
 def _weights_of(model: Model[Any]) -> tuple[Path, str]:

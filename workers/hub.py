@@ -15,6 +15,10 @@ from app.ground.settings import settings
 REACH_SECONDS = 3
 
 
+def own_folder() -> Path:
+    return settings().model_dir or user_cache_path("deepangel")
+
+
 @dataclass(frozen=True)
 class HubWeights:
     """Files in a Hugging Face repository. The checksum is that of the first, the weights."""
@@ -55,7 +59,7 @@ class WebWeights:
 
     @property
     def _path(self) -> Path:
-        return (settings().model_dir or user_cache_path("deepangel")) / self.source.rsplit("/")[-1]
+        return own_folder() / self.source.rsplit("/")[-1]
 
     def local(self) -> Path | None:
         return self._path if self._path.is_file() else None

@@ -106,10 +106,23 @@ def test_lama_is_preferred_when_its_self_check_is_no_worse(local_lama, monkeypat
     assert choosing.choose(INPAINTER).label.startswith("lama@")
 
 
-def test_a_model_that_fills_worse_is_passed_over(local_lama, caplog):
+def test_a_model_that_fills_worse_is_passed_over(local_lama, caplog, monkeypatch):
     with caplog.at_level(logging.INFO):
         assert choosing.choose(INPAINTER).label.startswith("builtin@")
     assert "LaMa failed its self-check" in caplog.text
+    monkeypatch.setattr(Lama, "__init__", lambda *_: pytest.fail("it was opened again"))
+    assert choosing.choose(INPAINTER).name == "builtin"
+
+
+def test_a_self_check_runs_once_for_each_set_of_weights_and_device(local_lama, monkeypatch):
+    checked = []
+    monkeypatch.setattr(self_checks, "fill_error", lambda model: checked.append(model) or 5.0)
+    for _ in range(2):
+        choosing.choose(INPAINTER, "lama")
+    assert len(checked) == 1
+    monkeypatch.setattr(compute, "device_name", lambda: "GPU (another)")
+    choosing.choose(INPAINTER, "lama")
+    assert len(checked) == 2
 
 
 def test_a_model_that_cannot_be_had_is_passed_over_unless_it_was_named(
