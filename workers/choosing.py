@@ -35,7 +35,8 @@ def choose(role: Role[Interface], named: str | None = None) -> Chosen[Interface]
         chosen = load(models_for(role).get(named) or _own(role, Path(named)))
     else:
         chosen = next(those_that_work(defaults_for(role).values()))
-    _announce(role.name, chosen.label, compute.device_name())
+    # A model that torch does not run says itself where it is.
+    _announce(role.name, chosen.label, getattr(chosen.model, "device_name", compute.device_name()))
     return chosen
 
 

@@ -125,6 +125,16 @@ def test_a_self_check_runs_once_for_each_set_of_weights_and_device(local_lama, m
     assert len(checked) == 2
 
 
+def test_the_log_names_the_device_that_a_model_is_on(local_lama, monkeypatch, caplog):
+    monkeypatch.setattr(self_checks, "fill_error", lambda model: 5.0)
+    monkeypatch.setattr(compute, "device", lambda: torch.device("cuda"))
+    monkeypatch.setattr(compute, "device_name", lambda: "GPU (big)")
+    choosing._announce.cache_clear()
+    with caplog.at_level(logging.INFO):
+        label = choosing.choose(INPAINTER).label
+    assert caplog.messages == [f"The inpainter is {label}, on the CPU."]
+
+
 def test_a_model_that_cannot_be_had_is_passed_over_unless_it_was_named(
     local_lama, configure, caplog
 ):
