@@ -22,6 +22,7 @@ from workers.inpaint.windows import fill
 from workers.segment.mask_rcnn import TorchvisionSegmenter, _ArraysOnly
 
 # Each paints the hole, as its own convention marks it, in the mean colour of the rest.
+# Like its maker's pipeline, MI-GAN's then blends its input over the hole's rim.
 LAMA = """
 lama (float[N,3,512,512] image, float[N,1,512,512] mask) => (float[N,3,512,512] output)
 <float one = {1}, float full = {255}> {
@@ -44,9 +45,12 @@ migan (uint8[1,3,H,W] image, uint8[1,1,H,W] mask) => (uint8[1,3,H,W] result)
     total = GlobalAveragePool(known)
     share = GlobalAveragePool(keep)
     mean = Div(total, share)
-    hole = Sub(one, keep)
+    grown = MaxPool<kernel_shape=[3,3], pads=[1,1,1,1]>(keep)
+    soft = AveragePool<kernel_shape=[5,5], pads=[2,2,2,2]>(grown)
+    hole = Sub(one, soft)
     patch = Mul(mean, hole)
-    whole = Add(known, patch)
+    given = Mul(colours, soft)
+    whole = Add(given, patch)
     result = Cast<to=2>(whole)
 }"""
 

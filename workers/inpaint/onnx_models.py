@@ -8,7 +8,7 @@ import onnxruntime
 
 from app.media.photos import Mask, Pixels
 from workers import compute
-from workers.arrays import resized, resized_hole, size_of
+from workers.arrays import resized, resized_hole, size_of, widened
 from workers.inpaint.level import Guide
 from workers.inpaint.network import texture_of
 from workers.inpaint.patches import synthesise
@@ -17,6 +17,9 @@ CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 SIDE = 512
 # Up to this enlargement the model's own fill is sharp enough.
 MAX_ENLARGEMENT = 1.5
+# MI-GAN's pipeline blends its input, where the hole is black, over the mask's outer three rows
+# and columns. Across a corner that is over four pixels.
+BLEND_REACH = 5
 
 
 class _OnnxInpainter(ABC):
@@ -53,7 +56,7 @@ class MiGan(_OnnxInpainter):
     """Takes bytes with 0 for the hole and 255 to keep, and gives bytes."""
 
     def _run(self, square: Pixels, hole: Mask) -> Pixels:
-        keep = np.where(hole, np.uint8(0), np.uint8(255))
+        keep = np.where(widened(hole, BLEND_REACH), np.uint8(0), np.uint8(255))
         inputs = {"image": square.transpose(2, 0, 1)[None], "mask": keep[None, None]}
         (result,) = self.session.run(["result"], inputs)
         return np.asarray(result[0].transpose(1, 2, 0), np.uint8)
