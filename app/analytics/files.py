@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
-from app.analytics.frames import recoded
+from app.analytics.frames import as_labels, recoded
 from app.ground import spreadsheets
 from app.ground.errors import Unreadable
-from app.ground.spreadsheets import MISSING, NoHeader, Table, column_name
+from app.ground.spreadsheets import MISSING, PADDING, NoHeader, Table, column_name
 
 CELLS_A_CHUNK = 2_000_000
 # Python writes a gap as None, but “none” can also be the name of an arm or a tag.
@@ -85,7 +86,7 @@ class Sheet:
         else:
             plain = text.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
             fits = text.str.fullmatch(WRITTEN_WITH[mark])
-        fits &= text.str.contains(r"^[-+.,]*\d")
+        fits &= text.str.fullmatch("[-+.,]*[0-9][-+.,0-9e]*")
         self._refuse_labels(name, ~fits & (text != NO_VALUE), "is not a number")
         values = plain.where(fits).astype("float64[pyarrow]").astype(float) / (1 + 99 * percent)
         return pd.Series(np.append(values, np.nan)[column.cat.codes], column.index)
@@ -105,14 +106,14 @@ class Sheet:
             return None
         if mark := _mark_shown(text[marked]) or self._files_mark:
             return mark
-        if whole:
-            return None
         unclear = text.str.contains("[.,]" if self.delimiter == ";" else ",")
+        if whole and (unclear.any() or not marked.all()):
+            return None
         self._refuse_labels(
             name,
             unclear & text.str.fullmatch(WRITTEN_WITH["."]),
-            "may have a thousands separator or decimals. Save it without separators, and with "
-            "other than three decimals",
+            "may be in thousands or have three decimals, and no other cell shows which. Save it "
+            "without thousands separators, and with two or four decimals",
         )
         return "."
 
@@ -145,8 +146,9 @@ def _is_text(column: "pd.Series[Any]") -> bool:
 
 def _digits(column: "pd.Series[Any]") -> "pd.Series[str]":
     """Each distinct cell, without the spaces and apostrophes that can only divide thousands."""
-    text = pd.Series(column.cat.categories, dtype=str).str.lower().str.replace("−", "-")
-    return text.str.replace("[ \u00a0\u2009\u202f'’](\\d{3}|%)", r"\1", regex=True)
+    text = pc.utf8_lower(pc.utf8_normalize(pa.array(column.cat.categories.astype(str)), "NFKC"))
+    text = pc.replace_substring_regex(text, r"[ '’](\d{3}|%)", r"\1")
+    return pd.Series(pc.replace_substring(text, "−", "-"), dtype=str)
 
 
 def _mark_shown(text: "pd.Series[str]") -> str | None:
@@ -157,9 +159,10 @@ def _mark_shown(text: "pd.Series[str]") -> str | None:
 
 def _cleaned(column: "pd.Series[Any]") -> "pd.Series[Any]":
     def clean(labels: "pd.Index[str]") -> "pd.Index[str]":
-        labels = labels.str.strip()
-        present = labels.where(~labels.str.lower().isin(MISSING))
-        return present.str.replace(r"^'(\s*[-=+@])", r"\1", regex=True)  # undoes `inert`
+        text = pc.replace_substring(pc.utf8_trim(pa.array(labels), PADDING), "\u00a0", " ")
+        text = pc.replace_substring_regex(text, r"^'(\s*[-=+@])", r"\1")  # undoes `inert`
+        labels = pd.Index(text, dtype=str)
+        return labels.where(~labels.str.lower().isin(MISSING))
 
     return recoded(column, clean)
 
@@ -198,7 +201,7 @@ def _delimited(table: Table, chosen: Collection[str]) -> Sheet:
     for name in rows.columns[:3]:
         repeated &= sheet.words(name).isin([name, name.replace("_", " ")]).to_numpy()
     if (unused := repeated | rows.isna().all(axis=1)).any():
-        sheet.rows = rows[~unused]
+        sheet.rows = pd.DataFrame({name: as_labels(rows[name][~unused]) for name in rows})
     return sheet
 
 

@@ -156,11 +156,19 @@ def is_counted(rows: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def recoded(column: "pd.Series[Any]", change: Any) -> "pd.Series[Any]":
-    """Change each distinct label once, merging those that become equal."""
+    """Change each distinct label once, merging those that become equal and dropping the unused."""
     column = column.astype("category")
-    codes, labels = pd.factorize(change(column.cat.categories.astype(str)), sort=True)
-    merged = np.append(codes, -1).astype(np.int32)[column.cat.codes]
-    return pd.Series(pd.Categorical.from_codes(merged, labels), column.index)
+    old = column.cat.codes.to_numpy()
+    new = np.full(len(column.cat.categories) + 1, -1, np.int32)  # the last is for the gaps
+    new[old] = 0
+    used = np.flatnonzero(new[:-1] == 0)
+    new[used], labels = pd.factorize(change(column.cat.categories[used].astype(str)), sort=True)
+    new[-1] = -1
+    return pd.Series(pd.Categorical.from_codes(new[old], labels), column.index)
+
+
+def as_labels(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    return recoded(column, lambda labels: labels)
 
 
 def in_our_words(name: str, column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -187,7 +195,7 @@ def _lean(name: str, column: "pd.Series[Any]") -> "pd.Series[Any]":
                 f"“{name}” must be one of {', '.join(sorted(known))}, not “{strange.pop()}”."
             )
         return column
-    return recoded(column, lambda labels: labels)
+    return as_labels(column)
 
 
 def _complete(trials: pd.DataFrame) -> None:

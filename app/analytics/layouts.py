@@ -8,12 +8,13 @@ from app.analytics import frames
 from app.ground.errors import UserError
 from app.ground.spreadsheets import column_name
 
-# Every version's export has these. A few are enough, since people delete columns.
+# Names that mark our export. A few are enough, since versions differ and people delete columns.
 OUR_COLUMNS = {
     *("study", "kind", "target_side", "participant_trials", "planned_trials", "target_repeated"),
     *("elapsed_seconds", "object_class", "objects_removed", "mask_share", "delentropy"),
+    *("answered_on", "block_position", "confidence_levels", "click_chance", "failed_attention"),
 }
-ENOUGH_OF_OURS = 4
+ENOUGH_OF_OURS = 3
 YES_OR_NO = ("is_fake", "said_fake")
 # Only what these tools themselves define. All else is named by each experiment's author.
 JSPSYCH = {"position": "trial_index", "picture": "stimulus", "response_ms": "rt"}
@@ -71,7 +72,7 @@ def rounds(columns: Collection[str], named: Mapping[str, str]) -> list[dict[str,
             app, number, field = match.groups()
             names = by_app[app].setdefault(int(number), {})
             names[field] = names[f"{app}.{field}"] = column
-        else:
+        if not match or column in named.values():
             common[column] = column
     apps = {app: [common | names for names in found.values()] for app, found in by_app.items()}
     chosen = [app for app, found in apps.items() if all(c in found[0] for c in named.values())]
@@ -82,6 +83,4 @@ def rounds(columns: Collection[str], named: Mapping[str, str]) -> list[dict[str,
             f"The apps {' and '.join(fitting)} all have answers. Choose one, as in "
             f"--column picture={fitting[-1]}.{picture}."
         )
-    if fitting:
-        return apps[fitting[0]]
-    return [common | {n: c for found in apps.values() for n, c in found[0].items()}]
+    return apps[fitting[0]] if fitting else max(apps.values(), key=len, default=[common])

@@ -44,8 +44,8 @@ def read_trials(
             else:
                 trials = _answers(file.name, layouts.rounds(headings, named), read, named)
     except NoHeader as error:
-        if len(error.widest) < len(YES_OR_NO):
-            raise
+        if {"imageone", "imagetwo"}.intersection(error.widest):
+            raise Unreadable(f"{file.name} needs the columns {' + '.join(LOG_COLUMNS)}.") from error
         raise _unnamed(file.name, layouts.rounds(error.widest, named)[0], named) from error
     return replace(About.of(trials), title=path.resolve().name).onto(trials)
 
@@ -100,7 +100,7 @@ def _answers(
 def _stacked(columns: list["pd.Series[Any]"]) -> "pd.Series[Any]":
     if len(columns) == 1:
         return columns[0]
-    cells = union_categoricals([frames.recoded(c, lambda labels: labels) for c in columns])
+    cells = union_categoricals([frames.as_labels(column) for column in columns])
     return pd.Series(cells, np.tile(columns[0].index, len(columns)))
 
 
@@ -156,13 +156,13 @@ def _column(sheet: Sheet, name: str) -> "pd.Series[Any]":
         return sheet.words(name)
     if name in ("participant", "picture"):
         return _identifiers(sheet.rows[name])
-    return frames.recoded(sheet.rows[name], lambda labels: labels)
+    return frames.as_labels(sheet.rows[name])
 
 
 def _identifiers(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Whole numbers where all are such, as in the export, whichever format it was saved in."""
-    column = column.astype("category").cat.remove_unused_categories()
-    labels = column.cat.categories.astype(str)
-    if column.hasnans or not labels.str.fullmatch(r"(0|[1-9]\d{0,14})(\.0+)?").all():
+    column = frames.as_labels(column)
+    labels = column.cat.categories
+    if column.hasnans or not labels.str.fullmatch(r"(0|[1-9][0-9]{0,14})(\.0+)?").all():
         return column
     return pd.Series(labels.astype(float).astype(np.int64)[column.cat.codes], column.index)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from app.analytics.files import Sheet, read_sheet
-from app.analytics.frames import About
+from app.analytics.frames import About, as_labels
 from app.ground.errors import Unreadable
 from app.ground.spreadsheets import SUFFIXES
 
@@ -23,12 +23,13 @@ def file_in(folder: Path, stem: str) -> Path | None:
 
 
 def read_release(sheet: Sheet, folder: Path, day_first: bool | None) -> pd.DataFrame:
-    gaps = sheet.is_gap("correct") | sheet.is_gap("imageone") | sheet.is_gap("imagetwo")
-    sheet.rows = sheet.rows[~gaps].apply(lambda column: column.cat.remove_unused_categories())
-    sheet.require("ip", "time_stamp")
-    rows = sheet.rows
-    if rows.empty:
+    gaps = sheet.is_gap("imageone") | sheet.is_gap("imagetwo")
+    if sheet.words("correct").nunique() > 1:  # if misses have no word, the blanks are the misses
+        gaps |= sheet.is_gap("correct")
+    if gaps.all():
         raise Unreadable(f"{sheet.name} has no guesses.")
+    rows = sheet.rows = sheet.rows[~gaps].apply(as_labels)
+    sheet.require("ip", "time_stamp")
     who = rows["ip"].cat.codes
     times = _times(sheet, who, day_first)
     positions = times.groupby(who).rank(method="first")

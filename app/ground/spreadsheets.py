@@ -29,8 +29,10 @@ DELIMITERS = ",;\t| "
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", "undefined", ".", "-", "–", "—"}
-    | {"#n/a", "#nv", "#n/d", "#n/b", "#н/д", "#null!"}  # Excel's, in several languages
+    | {"#n/a", "#nv", "#n/d", "#n/b", "#н/д"}  # Excel's, in several languages
+    | {"#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}  # a workbook has these as gaps
 )
+PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
 FORMULA_START = r"^(\s*[-=+@]|[\t\r\n])"
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -69,11 +71,7 @@ class NoHeader(Unreadable):
 
 
 def column_name(heading: str) -> str:
-    return "_".join(heading.lower().split())
-
-
-def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING
+    return "_".join(heading.strip(PADDING).lower().split())
 
 
 @contextmanager
@@ -91,6 +89,8 @@ def open_table(
                         break
                     if table.delimiter != " ":
                         widest = max(widest, list(filter(None, table.columns)), key=len)
+            if not tables and not widest:
+                raise Unreadable(f"{name} is empty, or holds no table.")
             if not tables:
                 raise NoHeader(f"{name} needs a header line with the columns {wanted}.", widest)
             if len(tables) > 1:
@@ -121,10 +121,11 @@ def read_rows(content: bytes, file_name: str, *layouts: set[str]) -> dict[int, d
         rows = {}
         for cells in reader:
             line = table.header_line + reader.line_num
-            if any(map(str.strip, cells[len(table.columns) :])):
+            cells = [cell.strip(PADDING).replace("\u00a0", " ") for cell in cells]
+            if any(cells[len(table.columns) :]):
                 raise table.overfull(line)
             named = zip(table.columns, cells, strict=False)
-            row = {name: cell.strip() for name, cell in named if name and not is_missing(cell)}
+            row = {name: cell for name, cell in named if name and cell.lower() not in MISSING}
             # Files that were joined end to end repeat their header.
             if any(column_name(cell) != name for name, cell in row.items()):
                 rows[line] = row
@@ -162,7 +163,8 @@ def _texts(file: IO[bytes], name: str, stack: ExitStack) -> Iterator[tuple[str, 
         book = stack.enter_context(python_calamine.load_workbook(file))
         for sheet in book.sheets_metadata:
             if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet:
-                rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False)
                 yield f"{name}, sheet “{sheet.name}”", _as_text(rows)
     elif suffix in JSON:
         records = list(_records(_decoded(file, name).read()))
@@ -179,9 +181,9 @@ def _decoded(file: IO[bytes], name: str) -> IO[str]:
     while not sample[-1:].isascii() and (rest_of_letter := file.read(4)):
         sample += rest_of_letter
     file.seek(0)
-    # Tables are no prose, so the smallest probe keeps their “messiness” out of the choice.
+    # A table is no prose, so it is not probed for language: the first encoding that fits wins.
     found = charset_normalizer.from_bytes(
-        bytes(sample), steps=1, chunk_size=1, cp_isolation=ENCODINGS, preemptive_behaviour=False
+        bytes(sample), steps=1, chunk_size=0, cp_isolation=ENCODINGS, preemptive_behaviour=False
     ).best()
     if found is None:
         raise Unreadable(f"{name} is not Unicode or Western text. Save it as “CSV UTF-8”.")

@@ -12,7 +12,7 @@ from app.analytics.report.tables import all_tables
 from app.analytics.stats.analysis import analyse
 from app.analytics.stats.simulation import Scenario, simulate
 from app.ground.errors import Unreadable
-from tests.helpers import command
+from tests.helpers import command, run_here
 
 TRIALS = simulate(Scenario(participants=150, pictures=60, control_share=0.05))
 TRIALS["elapsed_seconds"] = TRIALS["elapsed_seconds"].round()
@@ -125,7 +125,7 @@ def test_the_command_writes_the_report_with_the_published_figures(tmp_path):
 
 
 def test_simulated_data_is_called_simulated(tmp_path):
-    command("simulate", "--participants", 50, "--out", tmp_path / "t.csv")
+    run_here("simulate", "--participants", 50, "--out", tmp_path / "t.csv")
     assert About.of(prepared(read_trials(tmp_path / "t.csv"))).title == "Simulated data"
 
 
