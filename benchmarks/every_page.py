@@ -52,7 +52,7 @@ def timings(client: httpx2.Client, slug: str) -> dict[str, float]:
         "stimulus_id": stimulus,
         "kind": "erased",
     }
-    names |= {"side": "left", "version": "shown", "name": "table1", "suffix": "csv"}
+    names |= {"side": "left", "version": "shown", "name": "table1.csv", "suffix": "csv"}
     found = {}
     for pattern in PATTERNS:
         path = re.sub(r"{(\w+)}", lambda name: str(names.get(name[1])), pattern)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.ground.logs import Lines
 from app.ground.writing import Outputs, refuse_unwritable, write_whole
-from app.operations.logs import Lines
 
 if TYPE_CHECKING:
     from app.reports.table import Table

@@ -67,6 +67,8 @@ def address(tmp_path_factory):
 @pytest.fixture
 def empty_site(address):
     tables = ", ".join(name for name in metadata.tables if name != "site_keys")
+    with transaction() as db:  # the last test's analysis may still be drawing its figures
+        db.execute(text("UPDATE jobs SET state = 'failed', finished_at = now()"))
     with transaction() as db:
         db.execute(text(f"TRUNCATE {tables}"))
     for file in (settings().data_dir / "media").glob("*/*"):

@@ -73,7 +73,5 @@ async def export(
 @router.get("/studies/{slug}/results")
 async def results(slug: Slug, filters: Annotated[Filters, Query()]) -> Response:
     """The analysis, as `deepangel analyze --json` prints it."""
-    content = await service.results_file(
-        await service.study_named(slug), filters, "results", "json"
-    )
+    content = await service.current_file(await service.study_named(slug), filters, "results.json")
     return Response(content, media_type="application/json")

@@ -2,19 +2,20 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
 from app.accounts.access import researcher
 from app.analytics import service
 from app.analytics.filters import FLAG_TITLES, Filters
 from app.analytics.report.figure_list import FIGURES
-from app.ground.errors import NotFound, Unavailable, UserError
+from app.ground.errors import Unavailable, UserError
 from app.tables.studies import ARM_TITLES
-from app.web.pages import Slug, attachment, page, redirect
+from app.web.pages import RowId, Slug, attachment, page, redirect
 
 router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])
 
 Chosen = Annotated[Filters, Query()]
+FileName = Annotated[str, Path(pattern=r"^[a-z0-9_]{1,60}\.(csv|md|tex|svg|pdf|html|json)$")]
 POWER_DEFAULTS = {
     "learning_rate": "0.026",
     "trials": "20",
@@ -29,32 +30,30 @@ async def results(request: Request, slug: Slug, filters: Chosen) -> Response:
     try:
         found = await service.for_the_page(study, filters)
     except Unavailable as error:
-        # With a failing status, a page that is waiting would ask again, and so start it again.
+        # With a failing status, a page that is waiting would go on asking and never show this.
         return page(request, "analytics/waiting.html", study=study, problem=error)
     if found is None:
         return page(request, "analytics/waiting.html", study=study)
-    shown = found.shown | {"as_of": found.was_slow and found.began}
     options = {"filters": filters, "flags": FLAG_TITLES, "arms": ARM_TITLES}
-    return page(request, "analytics/results.html", study=study, figures=FIGURES, **options, **shown)
+    return page(request, "analytics/results.html", study=study, figures=FIGURES, **options, **found)
 
 
 @router.post("/studies/{slug}/results")
 async def work_out_again(request: Request, slug: Slug, filters: Chosen) -> Response:
-    service.forget_results(await service.study_named(slug), filters)
+    await service.try_again(await service.study_named(slug), filters)
     return redirect(f"{request.url.path}?{request.url.query}")
 
 
-@router.get("/studies/{slug}/results/{name}.{suffix}")
-async def download(slug: Slug, name: str, suffix: str, filters: Chosen) -> Response:
-    if (
-        suffix not in ("csv", "md", "tex", "svg", "pdf", "html", "json")
-        or not name.isidentifier()
-        or not name.isascii()
-        or (suffix in ("svg", "pdf") and name not in FIGURES)
-    ):
-        raise NotFound("These results have no such file.")
-    content = await service.results_file(await service.study_named(slug), filters, name, suffix)
-    return attachment(content, f"{slug}-{name}.{suffix}")
+@router.get("/studies/{slug}/results/{name}")
+async def download(slug: Slug, name: FileName, filters: Chosen) -> Response:
+    content = await service.current_file(await service.study_named(slug), filters, name)
+    return attachment(content, f"{slug}-{name}")
+
+
+@router.get("/studies/{slug}/results/{result_id}/{name}")
+async def download_as_shown(slug: Slug, result_id: RowId, name: FileName) -> Response:
+    content = await service.file_of(await service.study_named(slug), result_id, name)
+    return attachment(content, f"{slug}-{name}")
 
 
 @router.get("/studies/{slug}/trials.{suffix}")

@@ -1,110 +1,130 @@
-"""Hands the researchers' requests to a child process, one at a time and at low priority."""
+"""Getting a study's results and exports, none of which is worked out in the web process."""
 
-import asyncio
 import csv
 import io
-import logging
+import json
 import tempfile
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from fastapi.responses import FileResponse
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
+from app.analytics.kinds import PAGE, Analyse
+from app.analytics.stamp import stamp_of
 from app.ground.database import transaction
-from app.ground.errors import Unavailable, UserError
+from app.ground.errors import NotFound, Unavailable
+from app.jobs import results
+from app.jobs import service as jobs
 from app.studies import service as studies
+from app.tables.jobs import KeptResult
 from app.tables.studies import Study
 from app.web.isolation import Isolated
 
-log = logging.getLogger(__name__)
+PATIENCE_SECONDS, LONGEST_SECONDS = 8, 600
+Found = TypeVar("Found")
 
-# Figures and downloads reuse the results of the page that links to them, for this long.
-REUSED_FOR = timedelta(minutes=15)
-PATIENCE_SECONDS = 8
-RESULTS_KEPT = 8
-
-_analyst = Isolated(
-    1, 600, may_wait=50, failure="The analysis did not finish. Try a narrower filter."
+_child = Isolated(
+    1, LONGEST_SECONDS, may_wait=50, failure="That did not finish. Try a narrower filter."
 )
 
 
-@dataclass(frozen=True)
-class Analysis:
-    began: datetime
-    seconds: float
-    packed: bytes
-    shown: dict[str, Any]
-
-    @property
-    def was_slow(self) -> bool:
-        return self.seconds > PATIENCE_SECONDS - 1
-
-
-_recent: dict[tuple[int, str], asyncio.Task[Analysis]] = {}
-
-
 async def task(name: str, *arguments: Any) -> Any:
-    return await _analyst.run(f"app.analytics.tasks:{name}", *arguments)
+    return await _child.run(f"app.analytics.tasks:{name}", *arguments)
+
+
+async def _in_transaction(call: Callable[[Session], Found]) -> Found:
+    """These routes wait, and must hold no connection while they do."""
+
+    def run() -> Found:
+        with transaction() as db:
+            return call(db)
+
+    return await run_in_threadpool(run)
+
+
+async def _awaited(look: Callable[[Session], Found | None], seconds: float) -> Found | None:
+    deadline = time.monotonic() + seconds
+    while (found := await _in_transaction(look)) is None and time.monotonic() < deadline:
+        await anyio.sleep(0.1)
+    return found
 
 
 async def study_named(slug: str) -> Study:
-    def find() -> Study:
-        with transaction() as db:
-            return studies.by_slug(db, slug)
-
-    return await run_in_threadpool(find)
+    return await _in_transaction(lambda db: studies.by_slug(db, slug))
 
 
-async def _analyse(study: Study, filters: Filters) -> Analysis:
-    began = datetime.now(UTC)
-    packed, shown = await task("results", study.id, study.title, filters)
-    return Analysis(began, (datetime.now(UTC) - began).total_seconds(), packed, shown)
+async def _as_of_now(work: Analyse) -> Callable[[Session], KeptResult | None]:
+    """Finds results that have all the data that there are now, whatever arrives meanwhile."""
+    now, stamp = await _in_transaction(
+        lambda db: (db.scalars(select(func.now())).one(), stamp_of(db, work.study_id))
+    )
+    return partial(results.current, work=work, stamp=stamp, as_of=now)
 
 
-def forget_results(study: Study, filters: Filters) -> None:
-    _recent.pop((study.id, filters.model_dump_json()), None)
+def _file(db: Session, result: KeptResult | None, name: str) -> bytes | None:
+    """None while it may still come."""
+    content = results.read(db, result, name)
+    if content is None and result and result.job.finished_at:
+        error = result.job.error
+        raise Unavailable(error) if error else NotFound("These results have no such file.")
+    return content
 
 
-async def analysis(study: Study, filters: Filters, reuse: Callable[[Analysis], bool]) -> Analysis:
-    """One that is under way is shared, and goes on if its caller gives up."""
-    key = study.id, filters.model_dump_json()
-    if (known := _recent.get(key)) and known.done() and not known.exception():
-        found = known.result()
-        if reuse(found) and datetime.now(UTC) - found.began < REUSED_FOR:
+async def for_the_page(study: Study, filters: Filters) -> dict[str, Any] | None:
+    """If current results take long, the ones before them, marked as outdated, or else None."""
+    work = Analyse(study_id=study.id, filters=filters)
+    current = await _as_of_now(work)
+
+    def shown(db: Session, result: KeptResult | None, outdated: bool) -> dict[str, Any] | None:
+        content = _file(db, result, PAGE)
+        return {**json.loads(content), "result": result, "outdated": outdated} if content else None
+
+    def earlier(db: Session) -> dict[str, Any] | None:
+        return shown(db, results.latest(db, work), outdated=True)
+
+    last_time = await _in_transaction(earlier)
+    patience = 0 if last_time and last_time["seconds"] > PATIENCE_SECONDS else PATIENCE_SECONDS
+    found = await _awaited(lambda db: shown(db, current(db), outdated=False), patience)
+    return found or await _in_transaction(earlier)
+
+
+async def try_again(study: Study, filters: Filters) -> Callable[[Session], KeptResult | None]:
+    current = await _as_of_now(Analyse(study_id=study.id, filters=filters))
+    if result := await _in_transaction(current):
+        await _in_transaction(lambda db: jobs.retry(db, result.job_id))
+    return current
+
+
+async def current_file(study: Study, filters: Filters, name: str) -> bytes:
+    # A program has no button to press, so for it asking again is trying again.
+    return await _awaited_file(await try_again(study, filters), name)
+
+
+async def file_of(study: Study, result_id: int, name: str) -> bytes:
+    """From the very results that a page shows."""
+
+    def those(db: Session) -> KeptResult:
+        if found := db.scalar(select(KeptResult).filter_by(id=result_id, study_id=study.id)):
             return found
-        del _recent[key]
-    if key not in _recent:
-        _recent[key] = asyncio.create_task(_analyse(study, filters))
-        while len(_recent) > RESULTS_KEPT:
-            del _recent[next(iter(_recent))]
-    try:
-        return await asyncio.shield(_recent[key])
-    except Exception as error:
-        forget_results(study, filters)
-        if isinstance(error, UserError):
-            raise
-        log.exception("An analysis failed.")
-        raise Unavailable("The analysis failed on our side. Please try again.") from error
+        raise NotFound("These results are out of date. Reload the results page.")
+
+    return await _awaited_file(those, name)
 
 
-async def for_the_page(study: Study, filters: Filters) -> Analysis | None:
-    """None while it is still being worked out. A quick analysis is made anew at every view."""
-    with anyio.move_on_after(PATIENCE_SECONDS):
-        return await analysis(study, filters, lambda found: found.was_slow)
-    return None
-
-
-async def results_file(study: Study, filters: Filters, name: str, suffix: str) -> bytes:
-    found = await analysis(study, filters, lambda _: suffix != "json")
-    return bytes(await task("file", found.packed, name, suffix))
+async def _awaited_file(find: Callable[[Session], KeptResult | None], name: str) -> bytes:
+    if (content := await _awaited(lambda db: _file(db, find(db), name), LONGEST_SECONDS)) is None:
+        raise Unavailable("The results are still being worked out. Please ask again soon.")
+    return content
 
 
 async def export(study: Study, filters: Filters, suffix: str) -> FileResponse:

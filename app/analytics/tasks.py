@@ -1,10 +1,10 @@
 """The work behind the researchers' results, each piece run in a child process.
 
-They take and return plain values, so the web process never loads pandas or matplotlib.
+The web process never imports this, and so never loads pandas or matplotlib.
 """
 
 import json
-import pickle
+import time
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,25 +14,37 @@ import pyarrow as pa
 from app.analytics import export, frames, site_usage
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
+from app.analytics.kinds import PAGE, Analyse
 from app.analytics.report.tables import all_tables
 from app.analytics.report.words import reading
 from app.analytics.stats import simulation
-from app.analytics.stats.analysis import Results, analyse
+from app.analytics.stats.analysis import analyse
 from app.analytics.stats.summaries import most_plausible
-from app.ground.errors import NotFound
-from app.reports.table import FORMATS
+from app.ground.database import transaction
+from app.jobs.claims import Claim
+from app.jobs.kinds import Step, Steps, handles
+from app.jobs.results import keep
+from app.tables.studies import Study
 
 
-def results(study_id: int, title: str, filters: Filters) -> tuple[bytes, dict[str, Any]]:
-    """The results in a form that the other tasks take, and what the page shows of them."""
+@handles(Analyse)
+def results(claim: Claim, job: Analyse) -> Steps:
+    began, filters = time.monotonic(), job.filters
+    with transaction() as db:
+        title = db.get_one(Study, job.study_id).title
     columns = list(filter(frames.is_read, CODEBOOK))
-    parts = [_lean(batch) for batch in export.batches(study_id, filters, columns)]
+    parts = []
+    for batch in export.batches(job.study_id, filters, columns):
+        parts.append(_lean(batch))
+        yield Step("Reading the answers")
     table = pa.concat_tables(parts or [export.schema_of(columns).empty_table()])
     rows = table.to_pandas()
     del parts, table
     frames.About(title, exclusions=filters.in_words(), **site_usage.measured()).onto(rows)
     found = analyse(frames.prepared(rows))
+    del rows
     shown = {
+        "seconds": time.monotonic() - began,
         "reading": reading(found),
         "usage": found.usage,
         "tables": {name: vars(table) | {"data": None} for name, table in all_tables(found).items()},
@@ -40,29 +52,17 @@ def results(study_id: int, title: str, filters: Filters) -> tuple[bytes, dict[st
             "records"
         ),
     }
-    return pickle.dumps(found), shown
+    keep(claim, PAGE, json.dumps(shown).encode())
+    from app.analytics.report.document import all_files  # the page need not wait for matplotlib
+
+    for path, content in all_files(found):
+        keep(claim, Path(path).name, content)
+        yield Step("Drawing the figures")
 
 
 def _lean(batch: pa.Table) -> pa.Table:
     columns = [c.dictionary_encode() if c.type == pa.string() else c for c in batch.columns]
     return pa.table(columns, names=batch.column_names)
-
-
-def file(packed: bytes, name: str, suffix: str) -> bytes:
-    found: Results = pickle.loads(packed)
-    if suffix == "json":
-        return json.dumps(found.as_json()).encode()
-    if suffix in FORMATS:
-        if (table := all_tables(found).get(name)) is None:
-            raise NotFound("These results have no such table.")
-        return FORMATS[suffix](table).encode()
-    from app.analytics.report import document, figures
-
-    return (
-        document.html_report(found).encode()
-        if suffix == "html"
-        else figures.render(found, name, suffix)
-    )
 
 
 def export_to(study_id: int, filters: Filters, path: Path) -> None:

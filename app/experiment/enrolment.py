@@ -11,6 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from app.ground.errors import Conflict, Forbidden, NotFound
+from app.jobs import results
 from app.security.keys import keyed_hash, new_token
 from app.tables.experiment import Answer, Participant
 from app.tables.studies import Study
@@ -103,6 +104,9 @@ def delete_old_previews(db: Session) -> None:
 
 
 def delete_participants(db: Session, which: ColumnElement[bool]) -> int:
+    counted = select(Participant.study_id).where(which, ~Participant.is_preview).distinct()
+    for study_id in db.scalars(counted.order_by(Participant.study_id)).all():
+        results.forget_answers(db, study_id)
     ids = db.scalars(select(Participant.id).where(which).with_for_update()).all()
     db.execute(delete(Answer).where(Answer.participant_id.in_(ids)))
     db.execute(delete(Participant).where(Participant.id.in_(ids)))

@@ -45,6 +45,7 @@ class Runner:
         self.held: deque[_Held] = deque()
         self.idle = threading.Event()
         self.idle.set()
+        self.last_turn = time.monotonic()
 
     def serve(self, rest: Callable[[Lane], None]) -> None:
         while True:
@@ -71,7 +72,7 @@ class Runner:
             with suppress(Superseded):
                 paused = self._advance(job, until=job.turn_began + TURN_SECONDS)
         finally:
-            job.turn_began = None
+            job.turn_began, self.last_turn = None, time.monotonic()
             if paused:
                 self.held.rotate(-1)
             else:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.ground.database import after_commit
 from app.ground.errors import Conflict, Unavailable
 from app.ground.settings import settings
-from app.jobs import delivery
+from app.jobs import delivery, site_lane
 from app.jobs.kinds import KINDS, Kind
 from app.tables.base import references_to
 from app.tables.jobs import Job, WorkerReport
@@ -63,13 +63,13 @@ def retry(db: Session, job_id: int | None) -> None:
 
 def restart(db: Session, job: Job) -> None:
     """If it is running, that attempt can write nothing more."""
-    job.state, job.progress, job.attempts_forgiven = "queued", 0, job.attempts
-    job.error = job.stage = job.finished_at = None
+    again = update(Job).filter_by(id=job.id).values(state="queued", attempts_forgiven=Job.attempts)
+    db.execute(again.values(progress=0, error=None, stage=None, finished_at=None))
     _wake(db, job)
 
 
 def _wake(db: Session, job: Job) -> None:
-    after_commit(db, partial(delivery.deliver, job.lane))
+    after_commit(db, site_lane.start if job.lane == "site" else partial(delivery.deliver, job.lane))
 
 
 def refuse_if_busy(db: Session) -> None:
@@ -82,7 +82,7 @@ def progress_of(db: Session, job: Job) -> Progress:
         message = job.error or job.stage or "Working"
         return Progress(state=job.state, fraction=job.progress, message=message)
     ahead = _waiting(db, job.lane, before=job.id)
-    if not live_workers(db):
+    if job.lane != "site" and not live_workers(db):
         message = "Waiting for a worker to start"
     else:
         message = (
@@ -114,6 +114,8 @@ def recover(db: Session) -> None:
     )
     db.execute(orphaned.values(state="queued", stage=None, progress=0))
     db.execute(delete(WorkerReport).where(WorkerReport.alive_at < func.now() - timedelta(days=1)))
+    if _waiting(db, "site"):
+        after_commit(db, site_lane.start)
 
 
 def delete_finished(db: Session) -> None:

@@ -1,3 +1,4 @@
+from app.jobs import results
 from app.jobs import service as jobs
 from app.media import store
 from app.operations import routes
@@ -7,5 +8,11 @@ from app.web.feature import Feature
 FEATURE = Feature(
     pages=[routes.router, routes.admin_router],
     probes=["/healthz", "/readyz", "/metrics"],
-    chores=[jobs.recover, jobs.delete_finished, throttle.forget_lapsed, lambda _: store.collect()],
+    chores=[
+        jobs.recover,
+        jobs.delete_finished,
+        results.drop_old,
+        throttle.forget_lapsed,
+        lambda _: store.collect(),
+    ],
 )

@@ -1,13 +1,15 @@
 from datetime import datetime
 from typing import Literal, get_args
 
-from sqlalchemy import Index, text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.tables.base import Base, CreatedAt, Json, SerialId, one_of
+from app.tables.media import MediaKey
 
 State = Literal["queued", "running", "done", "failed"]
-Lane = Literal["visitors", "background"]
+# Workers serve the first two. Web processes serve the last themselves.
+Lane = Literal["visitors", "background", "site"]
 LANES: tuple[Lane, ...] = get_args(Lane)
 
 
@@ -46,3 +48,28 @@ class WorkerReport(Base):
     segmenter: Mapped[str]
     inpainter: Mapped[str]
     alive_at: Mapped[datetime]
+
+
+class KeptResult(Base):
+    """What one job has worked out, or is working out, for any web process to serve."""
+
+    __tablename__ = "kept_results"
+
+    id: Mapped[SerialId]
+    # A hash of the job's kind, its arguments, and the code that ran it.
+    question: Mapped[str] = mapped_column(index=True)
+    # How the data stood when this was asked for. The job reads them after that.
+    stamp: Mapped[str]
+    study_id: Mapped[int | None] = mapped_column(ForeignKey("studies.id"), index=True)
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), unique=True)
+    created_at: Mapped[CreatedAt]
+
+    job: Mapped[Job] = relationship(lazy="joined")
+
+
+class KeptFile(Base):
+    __tablename__ = "kept_files"
+
+    result_id: Mapped[int] = mapped_column(ForeignKey("kept_results.id"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[MediaKey]

@@ -1,6 +1,5 @@
 """Heavy or risky work runs in a child process, so that it cannot stall or crash the site."""
 
-import os
 import pkgutil
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ import anyio
 import anyio.to_process
 
 from app.ground.errors import Unavailable
+from app.ground.priority import step_back
 
 Result = TypeVar("Result")
 
@@ -41,9 +41,7 @@ class Isolated:
 
 
 def _politely(function: Callable[..., Result] | str, *arguments: Any) -> Result:
-    os.setpriority(os.PRIO_PROCESS, 0, max(10, os.getpriority(os.PRIO_PROCESS, 0)))
-    # A second thread of linear algebra only spins, on a core that the site could use.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    step_back()
     called: Callable[..., Result] = (
         pkgutil.resolve_name(function) if isinstance(function, str) else function
     )

@@ -71,7 +71,7 @@ def analyze(
     if outputs:
         from app.analytics.report.document import all_files
 
-        outputs.write(all_files(results))
+        outputs.write(dict(all_files(results)))
         complain(f"The report is {outputs.folder / 'report.html'}")
 
 

@@ -72,7 +72,7 @@ def test_two_and_two_examples_calibrate_and_that_can_be_undone(admin, work):
     assert chance() == before
 
 
-def test_detectors_play_the_pairs_that_people_judged(admin, visitor, work):
+def test_detectors_play_the_pairs_that_people_judged(admin, visitor, new_client, work):
     study = make_study(erased=2, real=2)
     assert admin.post(f"{HOME}/studies", data={"study": study.slug}).status_code == 409
     Player(visitor, study).play(2, right=lambda number: number == 1)
@@ -82,3 +82,9 @@ def test_detectors_play_the_pairs_that_people_judged(admin, visitor, work):
     rows = list(csv.DictReader(io.StringIO(admin.get(f"{scan}/results.csv").text)))
     assert [(row["position"], row["people"]) for row in rows] == [("1", "1.0"), ("2", "0.0")]
     assert {float(row["localiser"]) for row in rows} <= {0, 1}
+
+    Player(new_client(), study).play(1, right=lambda _: True)
+    visitor.post(f"/s/{study.slug}/leave")
+    assert admin.get(f"{scan}/results.csv").status_code == 404
+    work()
+    assert "people found the erasure 100%" in admin.get(scan).text

@@ -3,9 +3,9 @@ import logging
 
 from redis import Redis
 
+from app.ground.logs import Lines
 from app.ground.settings import settings
 from app.operations import checks
-from app.operations.logs import Lines
 from tests.helpers import (
     Player,
     api_token,

@@ -1,6 +1,7 @@
 """The whole analysis as one HTML file, or as a folder of files."""
 
 import json
+from collections.abc import Iterator
 
 from app.analytics.report.figure_list import FIGURES
 from app.analytics.report.figures import render
@@ -24,18 +25,16 @@ def html_report(results: Results, svgs: dict[str, bytes] | None = None) -> str:
     return report_file(results.about.title, body)
 
 
-def all_files(results: Results) -> dict[str, bytes]:
-    svgs = {name: render(results, name, "svg") for name in FIGURES}
-    files = {
-        "report.html": html_report(results, svgs),
-        "results.json": json.dumps(results.as_json(), indent=1),
-    }
+def all_files(results: Results) -> Iterator[tuple[str, bytes]]:
+    """Each as soon as it is made, with those that the results page needs first."""
+    yield "results.json", json.dumps(results.as_json(), indent=1).encode()
+    svgs = {}
+    for name in FIGURES:
+        svgs[name] = render(results, name, "svg")
+        yield f"figures/{name}.svg", svgs[name]
     for name, table in all_tables(results).items():
-        files |= {f"tables/{name}.{suffix}": write(table) for suffix, write in FORMATS.items()}
-    contents = {name: text.encode() for name, text in files.items()}
-    for name, svg in svgs.items():
-        contents |= {
-            f"figures/{name}.svg": svg,
-            f"figures/{name}.pdf": render(results, name, "pdf"),
-        }
-    return contents
+        for suffix, write in FORMATS.items():
+            yield f"tables/{name}.{suffix}", write(table).encode()
+    yield "report.html", html_report(results, svgs).encode()
+    for name in FIGURES:
+        yield f"figures/{name}.pdf", render(results, name, "pdf")
