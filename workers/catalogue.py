@@ -38,7 +38,7 @@ class Model(Generic[Interface]):
     title: str
     licence: str
     loader: str
-    downloads: tuple[hub.HubWeights | hub.WebWeights, ...]
+    downloads: tuple[hub.Weights, ...]
     default: Literal["always", "on a GPU", "never"]
     run_with_real_weights: bool = False
     shipped: Path | None = None

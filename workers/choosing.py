@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic
 
-from app.ground.errors import Unavailable, UserError
+from app.ground.errors import Unavailable, UserError, reason_of
 from app.ground.settings import settings
 from workers import compute, hub
 from workers.catalogue import Interface, Model, Role, models_for
@@ -78,8 +78,7 @@ def load(model: Model[Interface], rival: Model[Interface] | None = None) -> Chos
     except UserError:
         raise
     except Exception as problem:  # each library has errors of its own for a file that it rejects
-        reason = str(problem).partition("\n")[0] or type(problem).__name__
-        raise Unavailable(f"{model.title} could not be loaded: {reason}") from problem
+        raise Unavailable(f"{model.title} could not be loaded: {reason_of(problem)}") from problem
 
 
 def _error(role: Role[Interface], label: str, opened: Callable[[], Interface]) -> float:

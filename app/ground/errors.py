@@ -38,6 +38,11 @@ class Unavailable(UserError):
     status = 503
 
 
+def reason_of(error: BaseException) -> str:
+    """A library's complaint, in one line."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def first_problem(errors: Sequence[Any]) -> str:
     """Pydantic's first complaint, as one line that names the field."""
     place = [str(part) for part in errors[0]["loc"] if part not in ("body", "query", "path")]

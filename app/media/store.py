@@ -31,7 +31,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from app.ground.database import after_commit, transaction
-from app.ground.errors import NotFound, Unavailable
+from app.ground.errors import NotFound, Unavailable, reason_of
 from app.ground.settings import settings
 from app.tables.base import references_to
 from app.tables.media import Media
@@ -90,7 +90,7 @@ def _reachable() -> Iterator[None]:
     try:
         yield
     except (StoreError, OSError) as error:
-        log.warning("The picture store failed: %s", str(error).partition("\n")[0])
+        log.warning("The picture store failed: %s", reason_of(error))
         raise Unavailable(
             "We cannot reach our pictures right now. Please try again soon."
         ) from error

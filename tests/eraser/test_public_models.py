@@ -19,7 +19,7 @@ from workers import catalogue, choosing, compute, hub, self_checks
 from workers.catalogue import INPAINTER
 from workers.inpaint.onnx_models import Lama, MiGan
 from workers.inpaint.windows import fill
-from workers.segment.mask_rcnn import TorchvisionSegmenter, _ArraysOnly
+from workers.segment.mask_rcnn import TorchvisionSegmenter, arrays_in
 
 # Each paints the hole, as its own convention marks it, in the mean colour of the rest.
 # Like its maker's pipeline, MI-GAN's then blends its input over the hole's rim.
@@ -186,7 +186,11 @@ def test_torchvision_boxes_colours_labels_and_mask_size(tmp_path):
     assert segmenter.find(picture, {"cat": 0.5}) == []
 
 
-def test_a_pickle_that_holds_more_than_arrays_is_refused(tmp_path):
-    (tmp_path / "weights.pkl").write_bytes(pickle.dumps({"model": print}))
-    with (tmp_path / "weights.pkl").open("rb") as file, pytest.raises(pickle.UnpicklingError):
-        _ArraysOnly(file).load()
+@pytest.mark.parametrize(
+    "content", [pickle.dumps({"model": print}), pickle.dumps({"model": {"w": np.ones(99)}})[:-99]]
+)
+def test_a_pickle_that_is_cut_short_or_holds_more_than_arrays_is_discarded(content, tmp_path):
+    (path := tmp_path / "weights.pkl").write_bytes(content)
+    with pytest.raises(pickle.UnpicklingError):
+        arrays_in(path)
+    assert not path.exists()

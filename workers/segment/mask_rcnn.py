@@ -65,8 +65,7 @@ class Detectron2Segmenter:
         config.MODEL.DEVICE = compute.device().type
         config.MODEL.ROI_HEADS.SCORE_THRESH_TEST = LOWEST_SCORE
         self.predictor = DefaultPredictor(config)
-        with weights.open("rb") as file:
-            arrays = _ArraysOnly(file, encoding="latin1").load()["model"]
+        arrays = arrays_in(weights)
         # Indexing by the network's own names fails loudly on a file that lacks any of them.
         network = self.predictor.model
         network.load_state_dict({name: torch.tensor(arrays[name]) for name in network.state_dict()})
@@ -76,6 +75,16 @@ class Detectron2Segmenter:
             found = self.predictor(picture[..., ::-1].copy())["instances"]
         names = [CLASSES[label] for label in found.pred_classes.tolist()]
         return _wanted(names, found.scores, found.pred_boxes.tensor, found.pred_masks, thresholds)
+
+
+def arrays_in(download: Path) -> Any:
+    """No checksum is published, so damage shows only here. The next start downloads it again."""
+    try:
+        with download.open("rb") as file:
+            return _ArraysOnly(file, encoding="latin1").load()["model"]
+    except (pickle.UnpicklingError, EOFError):
+        download.unlink()
+        raise
 
 
 class _ArraysOnly(pickle.Unpickler):
