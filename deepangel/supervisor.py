@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
@@ -15,34 +16,33 @@ from deepangel.terminal import log_as_a_server, start_logging
 
 log = logging.getLogger(__name__)
 
-MISCONFIGURED = 78
-LONGEST_PAUSE = 60
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 60
+# A worker that dies sooner than this doubles the pause before the next.
+HEALTHY_SECONDS = 120
 
 
 class Supervisor(threading.Thread):
-    def __init__(self) -> None:
+    def __init__(self, work: Callable[[], None]) -> None:
         super().__init__(daemon=True)
+        self._work = work
         self.has_failed = threading.Event()
         self._stopping = threading.Event()
         self._changing = threading.Lock()
         self._worker: BaseProcess | None = None
 
     def run(self) -> None:
-        pause = 0.5
+        pause = FIRST_PAUSE
         while True:
             with self._changing:
                 if self._stopping.is_set():
                     return
-                self._worker = multiprocessing.get_context("spawn").Process(target=_work)
+                self._worker = multiprocessing.get_context("spawn").Process(target=self._work)
                 self._worker.start()
+            started = time.monotonic()
             self._worker.join()
             self.has_failed.set()
-            # A worker that cannot load its models is given time, for the network to come back.
-            pause = (
-                min(max(5, pause * 2), LONGEST_PAUSE)
-                if self._worker.exitcode == MISCONFIGURED
-                else 0.5
-            )
+            if time.monotonic() - started > HEALTHY_SECONDS:
+                pause = FIRST_PAUSE
             if not self._stopping.is_set():
                 log.warning(
                     "The worker stopped (status %s). Starting another in %g s.",
@@ -50,6 +50,7 @@ class Supervisor(threading.Thread):
                     pause,
                 )
             self._stopping.wait(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
 
     def stop(self) -> None:
         with self._changing:
@@ -61,7 +62,7 @@ class Supervisor(threading.Thread):
 
 @contextmanager
 def supervised_worker() -> Iterator[Supervisor]:
-    supervisor = Supervisor()
+    supervisor = Supervisor(_work)
     supervisor.start()
     try:
         yield supervisor
@@ -81,7 +82,7 @@ def _work() -> None:
         work()
     except UserError as error:
         log.error("The worker cannot start: %s", error)
-        sys.exit(MISCONFIGURED)
+        sys.exit(1)
 
 
 def _exit_with_parent() -> None:

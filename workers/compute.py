@@ -1,5 +1,7 @@
 """Where networks run and in what precision, and how pixels become tensors."""
 
+import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,14 +15,25 @@ from torch import Tensor
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 from torchvision.transforms.functional import normalize
 
-from app.ground.errors import Unavailable
+from app.ground.errors import Unavailable, reason_of
+
+log = logging.getLogger(__name__)
 
 Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """A GPU counts as available even if this build of torch has no code for it, so try it."""
+    if torch.cuda.is_available():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                one = torch.ones(1, 1, 1, 1, device="cuda")
+                torch.conv2d(one, one @ one).item()
+            return torch.device("cuda")
+        except Exception as error:
+            log.warning("Using the CPU, as PyTorch cannot use this GPU: %s", reason_of(error))
+    return torch.device("cpu")
 
 
 @cache
@@ -29,7 +42,7 @@ def fast_dtype() -> torch.dtype:
     if device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 def autocast(*, training: bool = False) -> torch.autocast:
