@@ -10,6 +10,10 @@ x-site: &site
   environment:
     DEEPANGEL_DATABASE_URL: postgresql://deepangel:${POSTGRES_PASSWORD:?set it in .env, in letters and digits}@postgres/deepangel
     DEEPANGEL_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, in letters and digits}@redis
+    # Left to themselves, workers with and without a GPU would choose different models.
+    DEEPANGEL_SEGMENTER: ${DEEPANGEL_SEGMENTER:-builtin}
+    DEEPANGEL_INPAINTER: ${DEEPANGEL_INPAINTER:-builtin}
+    DEEPANGEL_PUBLIC_MODELS: ${DEEPANGEL_PUBLIC_MODELS:-false}
     # A proxy on this host arrives from the network's gateway.
     FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.28.77.1}
   volumes: ["pictures:/data"]

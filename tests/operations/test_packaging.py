@@ -47,6 +47,12 @@ def test_every_image_runs_a_real_command_as_a_plain_user_with_a_health_check():
             assert variable.lower() in Settings.model_fields
 
 
+def test_all_workers_of_a_site_are_told_the_same_models():
+    cpu, gpu = (COMPOSE["services"][name]["environment"] for name in ("worker", "gpu-worker"))
+    for name in ("DEEPANGEL_SEGMENTER", "DEEPANGEL_INPAINTER", "DEEPANGEL_PUBLIC_MODELS"):
+        assert cpu[name] == gpu[name] and re.fullmatch(rf"\$\{{{name}:-\w+\}}", gpu[name])
+
+
 def test_no_password_has_a_default():
     uses = re.findall(r"\$\{\w*PASSWORD(..)", (ROOT / "docker-compose.yml").read_text())
     assert len(uses) >= 4 and set(uses) == {":?"}

@@ -63,3 +63,8 @@ def test_a_gpu_that_cannot_run_a_kernel_costs_one_line(monkeypatch, caplog):
         assert compute.device.__wrapped__().type == "cpu"
     (line,) = caplog.messages
     assert line.startswith("Using the CPU") and line.endswith("no kernel image is available")
+
+
+def test_torch_is_told_to_compile_no_kernels_as_it_runs():
+    # By its private name, so that this fails if a later torch stops reading the variable.
+    assert torch._native.common_utils.check_native_jit_disabled.__wrapped__()
