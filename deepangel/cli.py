@@ -4,6 +4,7 @@ import io
 import sys
 
 import typer
+from dotenv import load_dotenv
 
 from app.ground.errors import UserError
 from app.ground.writing import NO_ROOM
@@ -56,6 +57,8 @@ cli.add_typer(train.cli, name="train")
 
 
 def main() -> None:
+    # Into the environment, where libraries look for AWS_*, HF_* and proxies.
+    load_dotenv(".env", encoding="utf-8-sig")
     start_logging()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks “×” must not stop a batch

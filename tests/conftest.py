@@ -12,7 +12,7 @@ from sqlalchemy import text
 
 from app.accounts import service as accounts
 from app.ground.database import transaction
-from app.ground.settings import Settings, settings
+from app.ground.settings import settings
 from app.jobs.delivery import redis
 from app.servers.embedded import services
 from app.site.application import create_site
@@ -22,9 +22,9 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 # A developer's own settings must never point the tests at a real site.
-Settings.model_config["env_file"] = None
 for name in [name for name in os.environ if name.startswith("DEEPANGEL_")]:
     del os.environ[name]
+os.environ["PYTHON_DOTENV_DISABLED"] = "1"
 os.environ |= {"DEEPANGEL_SEGMENTER": "builtin", "DEEPANGEL_INPAINTER": "builtin"}
 PLAIN_ENVIRONMENT = dict(os.environ)
 PASSWORD = "a long enough password"

@@ -1,4 +1,4 @@
-"""Every setting, read from DEEPANGEL_* variables or a .env file. See docs/settings.md."""
+"""Every setting, read from DEEPANGEL_* variables. See docs/settings.md."""
 
 from functools import cache
 from pathlib import Path
@@ -11,9 +11,7 @@ from app.ground.errors import UserError
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="DEEPANGEL_", env_file=".env", env_ignore_empty=True, extra="ignore"
-    )
+    model_config = SettingsConfigDict(env_prefix="DEEPANGEL_", env_ignore_empty=True)
 
     data_dir: Path = Path("deepangel-data")
     database_url: str | None = None
