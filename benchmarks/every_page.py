@@ -14,6 +14,7 @@ from sqlalchemy import text
 from trial_speed import server
 
 from app.accounts import service as accounts
+from app.accounts import staff
 from app.ground.database import transaction
 from app.servers.embedded import services
 from app.site.application import APIS, PAGES
@@ -28,11 +29,11 @@ PATTERNS = [
 def signed_in(port: int) -> httpx2.Client:
     client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False)
     with transaction() as db:
-        link = accounts.invite(db, "admin@example.org", "admin")
+        link = staff.invite(db, "admin@example.org", "admin")
     client.post(f"/welcome/{link}", data={"password": "only on this machine"})
     with transaction() as db:
         client.headers["authorization"] = (
-            f"Bearer {accounts.issue(db, accounts.everyone(db)[0], 'api')}"
+            f"Bearer {accounts.issue(db, staff.accounts(db)[0].user, 'api')}"
         )
     return client
 

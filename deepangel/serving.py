@@ -9,7 +9,7 @@ import uvicorn
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from app.accounts.service import first_admin_token
+from app.accounts.staff import first_admin_token
 from app.ground.database import transaction
 from app.ground.settings import settings
 from app.jobs import service as jobs

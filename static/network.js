@@ -5,10 +5,10 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export class Refused extends Error {}
 
 /** One JSON request. A refusal throws `Refused` with the server's words. */
-export async function send(url, { method = "POST", body } = {}) {
+export async function send(url, { method = "POST", body, headers } = {}) {
   const response = await fetch(url, {
     method,
-    headers: { accept: "application/json", ...(body && { "content-type": "application/json" }) },
+    headers: { accept: "application/json", ...(body && { "content-type": "application/json" }), ...headers },
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(15_000),
   });
@@ -28,6 +28,18 @@ export async function persist(attempt, onTrouble = () => {}) {
       await sleep(pause);
     }
   }
+}
+
+/** The header by which the server knows a request that comes again, and carries it out once. */
+export const newKey = () => ({ "idempotency-key": crypto.getRandomValues(new Uint32Array(6)).join("-") });
+
+/** Change something, once, however often the request or its reply is lost. */
+export async function act(url, body, onTrouble) {
+  const headers = newKey();
+  const refusalOrThrow = (error) => (error instanceof Refused ? error : Promise.reject(error));
+  const outcome = await persist(() => send(url, { body, headers }).catch(refusalOrThrow), onTrouble);
+  if (outcome instanceof Refused) throw outcome;
+  return outcome;
 }
 
 /** The element with this id, as the server would render the page now. */

@@ -1,11 +1,24 @@
 // A key presses the button that names it in `aria-keyshortcuts`.
 
+const MODIFIERS = { Control: "ctrlKey", Meta: "metaKey", Alt: "altKey" };
+const TYPING = "input:not([type=checkbox], [type=radio], [type=range]), textarea, select";
+
+function nameOf(event) {
+  const held = Object.keys(MODIFIERS).filter((name) => event[MODIFIERS[name]]);
+  // Alone, Shift only chooses a character: some keyboards need it for digits.
+  if (!held.length) return event.key;
+  // With a keyboard for another script, Control+Z is the key in Z's place.
+  const key = /^[ -~]+$/.test(event.key) ? event.key : event.code.replace("Key", "");
+  return [...held, ...(event.shiftKey ? ["Shift"] : []), key].join("+");
+}
+
 document.addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, textarea, select")) return;
-  const button = document.querySelector(`[aria-keyshortcuts~="${CSS.escape(event.key)}" i]:enabled:not([hidden])`);
+  const name = nameOf(event);
+  if (event.repeat || event.target.matches(name === event.key ? "input, textarea, select" : TYPING)) return;
+  const button = document.querySelector(`[aria-keyshortcuts~="${CSS.escape(name)}" i]:not(:disabled, [hidden])`);
   if (button && !event.defaultPrevented) {
     event.preventDefault();
     button.click();
+    button.closest(".confirm[open]")?.querySelector("button").focus();
   }
 });

@@ -10,7 +10,7 @@ import uvicorn
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import text
 
-from app.accounts import service as accounts
+from app.accounts import staff
 from app.ground.database import transaction
 from app.ground.settings import settings
 from app.jobs.delivery import redis
@@ -88,7 +88,7 @@ def new_client(empty_site):
         clients.append(client)
         if role:
             with transaction() as db:
-                token = accounts.invite(db, f"{role}{len(clients)}@example.org", role)
+                token = staff.invite(db, f"{role}{len(clients)}@example.org", role)
             client.post(f"/welcome/{token}", data={"password": PASSWORD})
         return client
 

@@ -1,4 +1,4 @@
-from app.accounts import routes, service
+from app.accounts import admin_routes, routes, service
 from app.web.feature import Feature
 
-FEATURE = Feature(pages=[routes.router, routes.admin_router], chores=[service.forget_expired])
+FEATURE = Feature(pages=[routes.router, admin_routes.router], chores=[service.forget_expired])

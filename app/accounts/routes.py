@@ -1,30 +1,28 @@
-"""Signing in and out, one-time links, API tokens, and the admins' list of accounts."""
+"""Signing in and out, one-time links, and one's own password and API tokens."""
 
 import re
-from datetime import timedelta
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
 
-from app.accounts import service
-from app.accounts.access import Researcher, admin
+from app.accounts import service, staff
+from app.accounts.access import Researcher
 from app.ground.errors import UserError
-from app.security import throttle
 from app.security.keys import token_hash
-from app.tables.accounts import Role
-from app.web.pages import RowId, Text, page, redirect
+from app.tables.accounts import User
+from app.web.pages import Text, Ticked, page, redirect
 from app.web.transactions import Db
-from app.web.visitors import SESSION_COOKIE, address_of, set_cookie, site_url
+from app.web.visitors import SESSION_COOKIE, address_of, set_cookie
 
 router = APIRouter()
-admin_router = APIRouter(prefix="/admin/accounts", dependencies=[Depends(admin)])
-
-SIGN_IN_WINDOW = timedelta(minutes=15)
 
 
-def _signed_in(request: Request, token: str, destination: str) -> Response:
-    ours = re.fullmatch(r"/(research|admin)[\w/?&=%.-]*", destination)
-    response = redirect(destination if ours else "/research")
+def _signed_in(request: Request, db: Session, user: User, action: str, then: str) -> Response:
+    request.state.user, request.state.action = user, action
+    response = redirect(
+        then if re.fullmatch(r"/(research|admin)[\w/?&=%.-]*", then) else "/research"
+    )
+    token = service.issue(db, user, "session")
     set_cookie(request, response, SESSION_COOKIE, token, service.SESSION_LENGTH)
     return response
 
@@ -37,35 +35,76 @@ def sign_in_form(request: Request, then: str = "") -> Response:
 @router.post("/sign-in")
 def sign_in(request: Request, db: Db, email: Text, password: Text, then: Text = "") -> Response:
     try:
-        throttle.spend("sign-in attempts", address_of(request), 50, SIGN_IN_WINDOW)
-        throttle.spend("sign-in attempts", email.strip().lower(), 15, SIGN_IN_WINDOW)
-        token = service.sign_in(db, email, password)
+        user = service.sign_in(db, email, password, address_of(request))
     except UserError as error:
         return page(request, "accounts/sign_in.html", error, then=then, email=email)
-    return _signed_in(request, token, then)
+    return _signed_in(request, db, user, "Signed in", then)
 
 
 @router.post("/sign-out")
 def sign_out(request: Request, db: Db, user: Researcher) -> Response:
+    request.state.action = "Signed out"
     service.revoke(db, user, token_hash(request.cookies[SESSION_COOKIE]))
     response = redirect("/")
     response.delete_cookie(SESSION_COOKIE)
     return response
 
 
+def _welcome_page(
+    request: Request, db: Session, token: str, error: UserError | None = None, email: str = ""
+) -> Response:
+    invitation = staff.invitation(db, token)
+    existing = service.user_with(db, invitation.email)
+    return page(
+        request,
+        "accounts/welcome.html",
+        error,
+        invitation=invitation,
+        email=email,
+        existing=existing,
+        tokens=service.api_tokens(db, existing) if existing else [],
+    )
+
+
 @router.get("/welcome/{token}")
 def welcome_form(request: Request, db: Db, token: str) -> Response:
-    return page(request, "accounts/welcome.html", invitation=service.invitation(db, token))
+    return _welcome_page(request, db, token)
 
 
 @router.post("/welcome/{token}")
-def welcome(request: Request, db: Db, token: str, password: Text, email: Text = "") -> Response:
-    invitation = service.invitation(db, token)
+def welcome(
+    request: Request,
+    db: Db,
+    token: str,
+    password: Text,
+    email: Text = "",
+    revoke_tokens: Ticked = False,
+) -> Response:
     try:
-        session = service.accept(db, token, email, password)
+        user = staff.accept(db, token, email, password, address_of(request))
     except UserError as error:
-        return page(request, "accounts/welcome.html", error, invitation=invitation, email=email)
-    return _signed_in(request, session, "/research")
+        return _welcome_page(request, db, token, error, email)
+    if revoke_tokens:
+        service.revoke_all(db, user, "api")
+    return _signed_in(
+        request, db, user, f"Set a password by link, and signed in as {user.role}", ""
+    )
+
+
+@router.get("/research/account")
+def own_account(request: Request, _: Researcher, changed: bool = False) -> Response:
+    return page(request, "accounts/own.html", changed=changed)
+
+
+@router.post("/research/account")
+def change_password(
+    request: Request, db: Db, user: Researcher, current: Text, password: Text
+) -> Response:
+    try:
+        user = service.change_password(db, user, current, password, address_of(request))
+    except UserError as error:
+        return page(request, "accounts/own.html", error)
+    return _signed_in(request, db, user, "Changed their password", "/research/account?changed=1")
 
 
 @router.get("/research/tokens")
@@ -75,33 +114,14 @@ def tokens(request: Request, db: Db, user: Researcher) -> Response:
 
 @router.post("/research/tokens")
 def new_token(request: Request, db: Db, user: Researcher, name: Text) -> Response:
+    request.state.action = f"Made the API token “{name[:80]}”"
     token = service.issue(db, user, "api", name[:80])
     mine = service.api_tokens(db, user)
     return page(request, "accounts/tokens.html", tokens=mine, new_token=token)
 
 
 @router.post("/research/tokens/revoke")
-def revoke_token(db: Db, user: Researcher, hashed: Text) -> Response:
+def revoke_token(request: Request, db: Db, user: Researcher, hashed: Text) -> Response:
+    request.state.action = "Revoked an API token"
     service.revoke(db, user, hashed)
     return redirect("/research/tokens")
-
-
-@admin_router.get("")
-def accounts(request: Request, db: Db) -> Response:
-    return page(request, "accounts/list.html", accounts=service.everyone(db))
-
-
-@admin_router.post("")
-def invite(request: Request, db: Db, email: Text, role: Annotated[Role, Form()]) -> Response:
-    request.state.action = f"Invited {email} as {role}"
-    link = f"{site_url(request)}welcome/{service.invite(db, email, role)}"
-    everyone = service.everyone(db)
-    return page(
-        request, "accounts/list.html", accounts=everyone, invitation_url=link, invited=email
-    )
-
-
-@admin_router.post("/{user_id}/remove")
-def remove(request: Request, db: Db, user_id: RowId) -> Response:
-    request.state.action = f"Removed the account of {service.remove(db, user_id).email}"
-    return redirect("/admin/accounts")

@@ -1,83 +1,55 @@
-"""Invitations, sign-in and tokens."""
+"""Passwords, sessions and API tokens."""
 
-import re
 from datetime import timedelta
 from functools import cache
 
 from pwdlib import PasswordHash
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.ground.errors import Conflict, Forbidden, NotFound, UserError
+from app.ground.errors import Forbidden, UserError
+from app.security import throttle
 from app.security.keys import new_token, token_hash
-from app.tables.accounts import Credential, Invitation, Role, User
+from app.tables.accounts import Credential, Invitation, User
 
 SESSION_LENGTH = timedelta(days=14)
-INVITATION_LENGTH = timedelta(days=7)
 MIN_PASSWORD = 10
+ATTEMPTS, ATTEMPT_WINDOW = "sign-in attempts", timedelta(minutes=15)
 
 _passwords = PasswordHash.recommended()
 
 
-def first_admin_token(db: Session) -> str | None:
-    """A new set-up link while there is no admin. All of them lapse once there is one."""
-    if db.scalar(select(exists().where(User.role == "admin"))):
-        return None
-    return _new_invitation(db, None, "admin")
-
-
-def invite(db: Session, email: str, role: Role | None) -> str:
-    """A link that creates this account or, if it exists, gives it a new password."""
-    email = _checked_email(email)
-    db.execute(delete(Invitation).where(Invitation.email == email))
-    user = _user_with(db, email)
-    if user and role and role != user.role:
-        _keep_an_admin(db, user)
-    return _new_invitation(db, email, role or (user.role if user else "researcher"))
-
-
-def _new_invitation(db: Session, email: str | None, role: str) -> str:
-    token, expires_at = new_token(), func.now() + INVITATION_LENGTH
-    db.add(Invitation(token_hash=token_hash(token), email=email, role=role, expires_at=expires_at))
-    return token
-
-
-def invitation(db: Session, token: str) -> Invitation:
-    valid = select(Invitation).where(
-        Invitation.token_hash == token_hash(token), Invitation.expires_at > func.now()
-    )
-    found = db.scalar(valid.with_for_update())
-    if found is None:
-        raise NotFound(
-            "This link has been used already, or has expired. Ask an admin for a new one."
-        )
-    return found
-
-
-def accept(db: Session, token: str, email: str, password: str) -> str:
-    """Use up the link, and return a session's token."""
-    invited = invitation(db, token)
-    email = invited.email or _checked_email(email)
-    if len(password) < MIN_PASSWORD:
-        raise UserError(f"Choose a password of at least {MIN_PASSWORD} characters.")
-    user = _user_with(db, email) or User(email=email)
-    user.role, user.password_hash = invited.role, _passwords.hash(password)
-    db.add(user)
-    db.delete(invited)
-    db.flush()
-    db.execute(delete(Credential).where(Credential.user_id == user.id))
-    if user.is_admin:
-        db.execute(delete(Invitation).where(Invitation.email.is_(None)))
-    return issue(db, user, "session")
-
-
-def sign_in(db: Session, email: str, password: str) -> str:
-    user = _user_with(db, email.strip().lower())
+def sign_in(db: Session, email: str, password: str, address: str) -> User:
+    email = email.strip().lower()
+    throttle.spend(ATTEMPTS, address, 50, ATTEMPT_WINDOW)
+    throttle.spend(ATTEMPTS, email, 15, ATTEMPT_WINDOW)
+    user = user_with(db, email)
     # An unknown address costs a hash too, so the reply's timing does not tell who has an account.
     matches = _passwords.verify(password, user.password_hash if user else _decoy_hash())
     if user is None or not matches:
         raise Forbidden("That email address and password do not match.")
-    return issue(db, user, "session")
+    throttle.forgive(db, ATTEMPTS, email)
+    return user
+
+
+def change_password(db: Session, user: User, current: str, new: str, address: str) -> User:
+    try:
+        user = sign_in(db, user.email, current, address)
+    except Forbidden:
+        raise Forbidden("That is not your current password.") from None
+    set_password(db, user, new)
+    return user
+
+
+def set_password(db: Session, user: User, password: str) -> None:
+    """Ends the account's sessions, and any link that would reset it. API tokens stay."""
+    if len(password) < MIN_PASSWORD:
+        raise UserError(f"Choose a password of at least {MIN_PASSWORD} characters.")
+    user.password_hash = _passwords.hash(password)
+    db.add(user)
+    db.flush()
+    revoke_all(db, user, "session")
+    db.execute(delete(Invitation).filter_by(email=user.email))
 
 
 def issue(db: Session, user: User, kind: str, name: str | None = None) -> str:
@@ -105,45 +77,22 @@ def revoke(db: Session, user: User, hashed: str) -> None:
     db.execute(delete(Credential).filter_by(token_hash=hashed, user_id=user.id))
 
 
+def revoke_all(db: Session, user: User, kind: str) -> None:
+    db.execute(delete(Credential).filter_by(user_id=user.id, kind=kind))
+
+
 def api_tokens(db: Session, user: User) -> list[Credential]:
     mine = select(Credential).filter_by(user_id=user.id, kind="api")
     return list(db.scalars(mine.order_by(Credential.created_at)))
 
 
-def everyone(db: Session) -> list[User]:
-    return list(db.scalars(select(User).order_by(User.email)))
-
-
-def remove(db: Session, user_id: int) -> User:
-    user = db.get(User, user_id)
-    if user is None:
-        raise NotFound("There is no such account.")
-    _keep_an_admin(db, user)
-    db.execute(delete(Invitation).where(Invitation.email == user.email))
-    db.delete(user)
-    return user
+def user_with(db: Session, email: str | None) -> User | None:
+    return db.scalar(select(User).where(User.email == email))
 
 
 def forget_expired(db: Session) -> None:
     for table in (Credential, Invitation):
         db.execute(delete(table).where(table.expires_at <= func.now()))
-
-
-def _keep_an_admin(db: Session, leaving: User) -> None:
-    admins = db.scalars(select(User.id).where(User.role == "admin").with_for_update()).all()
-    if list(admins) == [leaving.id]:
-        raise Conflict("This is the only admin. Invite another one first.")
-
-
-def _user_with(db: Session, email: str) -> User | None:
-    return db.scalar(select(User).where(User.email == email))
-
-
-def _checked_email(email: str) -> str:
-    email = email.strip().lower()
-    if len(email) > 254 or not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
-        raise UserError("That does not look like an email address.")
-    return email
 
 
 @cache

@@ -1,6 +1,6 @@
 """The routes that end a share: its owner's, and the moderator's."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Form, Request, Response
@@ -9,12 +9,11 @@ from app.accounts.access import admin
 from app.acts import shares
 from app.web.pages import redirect
 from app.web.transactions import Db
+from app.web.versions import Shown
 from app.web.visitors import visitor_of
 
 router = APIRouter()
 api_router = APIRouter(prefix="/api/v1", tags=["Erase with AI"])
-
-Verdict = Literal["1", "2", "3", "4", "5", "reject", "take down"]
 
 
 @api_router.delete("/photos/{photo_id}", status_code=204)
@@ -30,8 +29,8 @@ def withdraw(request: Request, db: Db, share_id: UUID) -> None:
 
 
 @router.post("/erase/{photo_id}/delete")
-def delete_by_form(request: Request, db: Db, photo_id: UUID) -> Response:
-    shares.delete_photo(db, visitor_of(request), photo_id)
+def delete_by_form(request: Request, db: Db, photo_id: UUID, shown: Shown = None) -> Response:
+    shares.delete_photo(db, visitor_of(request), photo_id, shown)
     return redirect("/yours?deleted=1")
 
 
@@ -42,6 +41,6 @@ def withdraw_by_form(request: Request, db: Db, share_id: UUID) -> Response:
 
 
 @router.post("/admin/moderation/{share_id}", dependencies=[Depends(admin)])
-def review(db: Db, share_id: UUID, verdict: Annotated[Verdict, Form()]) -> Response:
-    shares.review(db, share_id, int(verdict) if verdict.isdigit() else None)
+def review(db: Db, share_id: UUID, verdict: Annotated[shares.Verdict, Form()]) -> Response:
+    shares.review(db, share_id, verdict)
     return redirect("/admin/gallery" if verdict == "take down" else "/admin/moderation")

@@ -1,28 +1,34 @@
 """Ending a share, which takes its pictures out of every study and report."""
 
+from typing import Literal
 from uuid import UUID
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.erase import service as erase
-from app.ground.errors import Conflict, NotFound
+from app.ground.errors import NotFound
 from app.lab import service as lab
 from app.media import store
 from app.stimuli import service as stimuli
-from app.tables.gallery import LIVE, Share
+from app.tables.gallery import Share
+from app.web.versions import Stale, require_shown
+
+Verdict = Literal["1", "2", "3", "4", "5", "reject", "take down"]
 
 
 def withdraw(db: Session, visitor: str, share_id: UUID) -> None:
     share = db.scalar(select(Share).filter_by(id=share_id, visitor=visitor).with_for_update())
     if share is None:
-        raise NotFound("You have no such offer.")
+        raise NotFound("This offer has been withdrawn already, or was made in another browser.")
     _end(db, share, "withdrawn")
     share.visitor = None
 
 
-def delete_photo(db: Session, visitor: str, photo_id: UUID) -> None:
+def delete_photo(db: Session, visitor: str, photo_id: UUID, shown: str | None = None) -> None:
+    """`shown` is the offer that the visitor was told would go with it."""
     upload = erase.owned(db, visitor, photo_id, lock=True)
+    require_shown(shown, upload.share.id if upload.share else "none", "This photo's offer")
     if upload.share:
         withdraw(db, visitor, upload.share.id)
     erase.delete(db, upload)
@@ -39,13 +45,14 @@ def _end(db: Session, share: Share, state: str) -> None:
     share.state = state
 
 
-def review(db: Session, share_id: UUID, rating: int | None) -> None:
-    """A rating approves. None rejects, which also takes down a share that was approved."""
+def review(db: Session, share_id: UUID, verdict: Verdict) -> None:
+    """A rating approves. Of two admins who judge one offer, the first decides."""
     share = db.get(Share, share_id, with_for_update=True)
-    if share is None or share.state not in LIVE:
-        raise Conflict("This offer has been withdrawn or rejected in the meantime.")
+    if share is None or share.state != ("approved" if verdict == "take down" else "pending"):
+        state = share.state if share else "deleted"
+        raise Stale(f"This offer is now {state}, so your verdict was not applied.")
     share.reviewed_at = func.now()
-    if rating is None:
-        _end(db, share, "rejected")
+    if verdict.isdigit():
+        share.state, share.rating = "approved", int(verdict)
     else:
-        share.state, share.rating = "approved", rating
+        _end(db, share, "rejected")

@@ -13,6 +13,7 @@ from app.ground.objects import CLASSES
 from app.media import store
 from app.web.pages import attachment, picture
 from app.web.transactions import Db
+from app.web.versions import ShownInQuery
 from app.web.visitors import asker_of, visitor_of
 
 router = APIRouter(prefix="/api/v1", tags=["Erase with AI"])
@@ -65,9 +66,12 @@ def photo(request: Request, db: Db, photo_id: UUID) -> PhotoState:
 
 
 @router.post("/photos/{photo_id}/erasures", status_code=202)
-def erase(request: Request, db: Db, photo_id: UUID, selection: Selection) -> PhotoState:
+def erase(
+    request: Request, db: Db, photo_id: UUID, selection: Selection, shown: ShownInQuery = None
+) -> PhotoState:
     """Erase from the latest result, or from the photo if there is none yet."""
-    return service.state_of(db, service.request_erasure(db, asker_of(request), photo_id, selection))
+    upload = service.request_erasure(db, asker_of(request), photo_id, selection, shown)
+    return service.state_of(db, upload)
 
 
 @router.post("/spirits", status_code=202, openapi_extra={"requestBody": {"content": _UPLOAD_FORM}})
@@ -77,23 +81,29 @@ async def send_photo_for_spirit(request: Request) -> PhotoState:
 
 
 @router.post("/photos/{photo_id}/spirit", status_code=202)
-def summon(request: Request, db: Db, photo_id: UUID) -> PhotoState:
+def summon(request: Request, db: Db, photo_id: UUID, shown: ShownInQuery = None) -> PhotoState:
     """Summon a spirit into the latest result, or into the photo if there is none yet."""
-    return service.state_of(db, service.request_spirit(db, asker_of(request), photo_id))
+    return service.state_of(db, service.request_spirit(db, asker_of(request), photo_id, shown))
 
 
 @router.post("/photos/{photo_id}/undo")
-def undo(request: Request, db: Db, photo_id: UUID) -> PhotoState:
+def undo(request: Request, db: Db, photo_id: UUID, shown: ShownInQuery = None) -> PhotoState:
     """Take back the latest erasure."""
-    upload = service.owned(db, visitor_of(request), photo_id, lock=True)
-    service.undo(db, upload)
-    return service.state_of(db, upload)
+    return service.state_of(db, service.move(db, visitor_of(request), photo_id, "undo", shown))
+
+
+@router.post("/photos/{photo_id}/redo")
+def redo(request: Request, db: Db, photo_id: UUID, shown: ShownInQuery = None) -> PhotoState:
+    """Restore the erasure that was undone last, unless a new one has been made since."""
+    return service.state_of(db, service.move(db, visitor_of(request), photo_id, "redo", shown))
 
 
 @router.get("/photos/{photo_id}/files/{name}", response_class=Response)
-def file(request: Request, db: Db, photo_id: UUID, name: FileName) -> Response:
+def file(
+    request: Request, db: Db, photo_id: UUID, name: FileName, shown: ShownInQuery = None
+) -> Response:
     """`erased`, `mask` and `spirit` are at full size, and the others are previews."""
-    key = service.file_key(service.owned(db, visitor_of(request), photo_id), name)
+    key = service.file_key(service.owned(db, visitor_of(request), photo_id), name, shown)
     if name in ("erased.png", "erased.jpg", "spirit.jpg"):
         return attachment(store.get(key), name)
     return picture(store.get(key), "image/png" if name.endswith(".png") else "image/jpeg")

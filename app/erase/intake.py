@@ -34,12 +34,14 @@ async def from_form(request: Request, *, summon: bool = False) -> UUID:
         object_class = class_named(str(wanted)) if wanted else None
         if summon and object_class:
             raise UserError("Erase first, and summon a spirit into the result.")
+        if sample and isinstance(file, UploadFile) and file.size:
+            raise UserError("Send either a photo or a sample, not both.")
         if sample:
             if sample not in SAMPLES:
                 raise UserError(f"The samples are {', '.join(SAMPLES)}.")
             photo = await _decoder.run(clean, PHOTOS[str(sample)].path)
             usual = None if summon else SAMPLES[str(sample)]
-            return await _store(request, photo, "sample", usual, summon=summon)
+            return await _store(request, photo, "sample", object_class or usual, summon=summon)
         if not isinstance(file, UploadFile) or not (file.filename or file.size):
             raise UserError("Choose a photo first.")
         if not file.size:

@@ -1,7 +1,7 @@
 """The pages of Erase with AI. Each form works without JavaScript."""
 
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Form, Request, Response
@@ -11,18 +11,18 @@ from app.erase.schemas import Selection
 from app.erase.sources import sources_in_use
 from app.ground.errors import NotFound, UserError
 from app.ground.objects import GROUPS
-from app.media import encoding
+from app.media import encoding, store
 from app.media.bundled import PHOTOS, SAMPLES
 from app.media.photos import MAX_BYTES, MAX_PIXELS, decode
-from app.web.pages import Text, page, picture, redirect
+from app.web.pages import Text, attachment, page, picture, redirect
 from app.web.transactions import Db
+from app.web.versions import Shown, ShownInQuery
 from app.web.visitors import asker_of, visitor_of
 
 router = APIRouter()
 
 
 def _start_page(request: Request, error: UserError | None = None) -> Response:
-    visitor_of(request)  # set the cookie now: a reply that is lost later must not lose the photo
     limits = {"bytes": MAX_BYTES, "pixels": MAX_PIXELS}
     sources = sources_in_use()
     return page(
@@ -94,15 +94,35 @@ def erase(
     photo_id: UUID,
     object: Text = "",
     outline: Annotated[list[int], Form(max_length=100)] = [],  # noqa: B006
+    shown: Shown = None,
 ) -> Response:
     if not (object or outline):
         raise UserError("Choose something to erase first.")
     selection = Selection(object=object[:40] or None, outlines=outline)
-    service.request_erasure(db, asker_of(request), photo_id, selection)
+    service.request_erasure(db, asker_of(request), photo_id, selection, shown)
     return redirect(f"/erase/{photo_id}")
 
 
 @router.post("/erase/{photo_id}/undo")
-def undo(request: Request, db: Db, photo_id: UUID) -> Response:
-    service.undo(db, service.owned(db, visitor_of(request), photo_id, lock=True))
+def undo(request: Request, db: Db, photo_id: UUID, shown: Shown = None) -> Response:
+    service.move(db, visitor_of(request), photo_id, "undo", shown)
     return redirect(f"/erase/{photo_id}")
+
+
+@router.post("/erase/{photo_id}/redo")
+def redo(request: Request, db: Db, photo_id: UUID, shown: Shown = None) -> Response:
+    service.move(db, visitor_of(request), photo_id, "redo", shown)
+    return redirect(f"/erase/{photo_id}")
+
+
+@router.get("/erase/{photo_id}/download/{name}")
+def download(
+    request: Request,
+    db: Db,
+    photo_id: UUID,
+    name: Literal["erased.png", "erased.jpg", "spirit.jpg"],
+    shown: ShownInQuery = None,
+) -> Response:
+    """Not the API's route, so that a refusal is a page."""
+    key = service.file_key(service.owned(db, visitor_of(request), photo_id), name, shown)
+    return attachment(store.get(key), name)

@@ -46,6 +46,7 @@ class Spirit(BaseModel):
 
 class PhotoState(BaseModel):
     id: UUID
+    version: str = Field(description="Names the picture as it stands")
     width: int
     height: int
     scaled_down: bool
@@ -55,6 +56,8 @@ class PhotoState(BaseModel):
     not_found: str | None = Field(description="The class last asked for, if the photo has none")
     outlines: list[Outline] = Field(description="The objects that can be erased now")
     result: Result | None
+    undone: int = Field(description="How often redo will work")
+    share_id: UUID | None = Field(description="The offer made from this photo, if one stands")
     spirit: Spirit | None
 
     @property

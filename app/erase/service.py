@@ -1,6 +1,7 @@
 """A visitor's photo from arrival to deletion."""
 
 from datetime import timedelta
+from typing import Literal
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, func, select
@@ -17,11 +18,14 @@ from app.jobs import service as jobs
 from app.media import store
 from app.security import throttle
 from app.tables.erase import Erasure, Origin, Upload
+from app.web.versions import require_shown
 from app.web.visitors import Asker
 
 KEPT_FOR = timedelta(hours=24)
 MAX_REQUESTS = 40
 ERASURES_PER_UPLOAD = 5
+
+Direction = Literal["undo", "redo"]
 
 
 def add(
@@ -66,6 +70,13 @@ def owned(db: Session, visitor: str, upload_id: UUID, *, lock: bool = False) -> 
     return upload
 
 
+def as_shown(db: Session, visitor: str, upload_id: UUID, shown: str | None) -> Upload:
+    """The photo, locked, if it is still the version that the visitor is looking at."""
+    upload = owned(db, visitor, upload_id, lock=True)
+    require_shown(shown, upload.version, "This photo")
+    return upload
+
+
 def all_owned(db: Session, visitor: str) -> list[PhotoState]:
     mine = select(Upload).filter_by(visitor=visitor).where(_is_current())
     return [state_of(db, upload) for upload in db.scalars(mine.order_by(Upload.created_at.desc()))]
@@ -82,15 +93,17 @@ def admit(db: Session, asker: Asker, what: str = "photos", per_upload: int = 1) 
     throttle.spend(what, asker.address, settings().uploads_per_address_hour * per_upload)
 
 
-def _ready_for_work(db: Session, asker: Asker, upload_id: UUID) -> Upload:
-    upload = owned(db, asker.visitor, upload_id, lock=True)
+def _ready_for_work(db: Session, asker: Asker, upload_id: UUID, shown: str | None) -> Upload:
+    upload = as_shown(db, asker.visitor, upload_id, shown)
     _refuse_while_working(upload)
     admit(db, asker, "erasures", ERASURES_PER_UPLOAD)
     return upload
 
 
-def request_erasure(db: Session, asker: Asker, upload_id: UUID, selection: Selection) -> Upload:
-    upload = _ready_for_work(db, asker, upload_id)
+def request_erasure(
+    db: Session, asker: Asker, upload_id: UUID, selection: Selection, shown: str | None
+) -> Upload:
+    upload = _ready_for_work(db, asker, upload_id, shown)
     if len(upload.erasures) >= MAX_REQUESTS:
         raise Conflict(
             f"One photo can be erased {MAX_REQUESTS} times. Download it and send it again to go on."
@@ -112,9 +125,9 @@ def _queue(db: Session, upload: Upload, selection: Selection) -> None:
     upload.job = jobs.submit(db, Erase(erasure_id=erasure.id))
 
 
-def request_spirit(db: Session, asker: Asker, upload_id: UUID) -> Upload:
+def request_spirit(db: Session, asker: Asker, upload_id: UUID, shown: str | None) -> Upload:
     """The same picture always gives the same spirit, so one that is there stays."""
-    upload = _ready_for_work(db, asker, upload_id)
+    upload = _ready_for_work(db, asker, upload_id, shown)
     if upload.spirit_key is None:
         _queue_spirit(db, upload)
     return upload
@@ -124,18 +137,31 @@ def _queue_spirit(db: Session, upload: Upload) -> None:
     upload.job = jobs.submit(db, Summon(upload_id=upload.id))
 
 
-def dismiss_spirit(db: Session, upload: Upload) -> None:
+def _dismiss_spirit(db: Session, upload: Upload) -> None:
     store.release(db, upload.spirit_key, upload.spirit_preview_key)
     upload.spirit_key = upload.spirit_preview_key = None
 
 
-def undo(db: Session, upload: Upload) -> None:
+def drop_outdated(db: Session, upload: Upload) -> None:
+    """After a new erasure, the spirit and the steps that were undone no longer fit the picture."""
+    _dismiss_spirit(db, upload)
+    _empty(db, upload.undone_steps)
+
+
+def move(
+    db: Session, visitor: str, upload_id: UUID, direction: Direction, shown: str | None
+) -> Upload:
+    """One step back or forward. An undone step keeps its pictures, for Redo."""
+    upload = as_shown(db, visitor, upload_id, shown)
     _refuse_while_working(upload)
-    if not upload.steps:
-        raise Conflict("There is nothing to undo.")
-    last = upload.steps[-1]
-    dismiss_spirit(db, upload)
-    _empty(db, [erasure for erasure in upload.erasures if erasure.id >= last.id])
+    steps = upload.steps[-1:] if direction == "undo" else upload.undone_steps
+    if not steps:
+        raise Conflict(f"There is nothing to {direction}.")
+    steps[0].undone = direction == "undo"
+    _dismiss_spirit(db, upload)
+    # Otherwise the page would go on saying that it found no such object.
+    _empty(db, [erasure for erasure in upload.erasures if not erasure.png_key])
+    return upload
 
 
 def _refuse_while_working(upload: Upload) -> None:
@@ -145,7 +171,7 @@ def _refuse_while_working(upload: Upload) -> None:
 
 def delete(db: Session, upload: Upload) -> None:
     jobs.cancel(db, upload.job_id)
-    dismiss_spirit(db, upload)
+    _dismiss_spirit(db, upload)
     _empty(db, upload.erasures, upload.png_key, upload.preview_key)
     upload.png_key = upload.preview_key = upload.visitor = None
     upload.outlines = upload.job = None
@@ -173,8 +199,12 @@ def outlines_of(upload: Upload) -> list[Outline]:
     return [Outline.model_validate(outline) for outline in stored or []]
 
 
-def file_key(upload: Upload, name: str) -> str | None:
-    last = upload.steps[-1] if upload.steps else Erasure()
+def file_key(upload: Upload, name: str, shown: str | None = None) -> str | None:
+    """Of the version that was shown, for as long as that is kept. Only the latest has a spirit."""
+    kept = {str(erasure.id): erasure for erasure in upload.erasures if erasure.png_key}
+    if name.startswith("spirit") or (name != "before.jpg" and shown not in kept):
+        require_shown(shown, upload.version, "This photo")
+    last = kept.get(shown or upload.version, Erasure())
     return {
         "before.jpg": upload.preview_key,
         "after.jpg": last.preview_key,
@@ -197,20 +227,20 @@ def state_of(db: Session, upload: Upload) -> PhotoState:
             mask_share=last.mask_share or 0,
             segmenter=last.segmenter,
             inpainter=last.inpainter,
-            # The query changes with each step, so that a page shows the new picture.
-            preview_url=f"{files}/after.jpg?step={last.id}",
+            preview_url=f"{files}/after.jpg?version={upload.version}",
             png_url=f"{files}/erased.png",
             jpeg_url=f"{files}/erased.jpg",
             mask_url=f"{files}/mask.png",
         )
     spirit = Spirit(
         conjurer=upload.conjurer,
-        preview_url=f"{files}/spirit-preview.jpg",
+        preview_url=f"{files}/spirit-preview.jpg?version={upload.version}",
         jpeg_url=f"{files}/spirit.jpg",
     )
     asked = upload.erasures[-1] if upload.erasures else Erasure()
     return PhotoState(
         id=upload.id,
+        version=upload.version,
         width=upload.width,
         height=upload.height,
         scaled_down=upload.scaled_down,
@@ -220,5 +250,7 @@ def state_of(db: Session, upload: Upload) -> PhotoState:
         not_found=asked.object_class if asked.selection and asked.mask_share == 0 else None,
         outlines=outlines_of(upload),
         result=result,
+        undone=len(upload.undone_steps),
+        share_id=upload.share.id if upload.share else None,
         spirit=spirit if upload.spirit_key else None,
     )

@@ -36,6 +36,7 @@ def pictures(request: Request, db: Db, search: Searched) -> Response:
         pictures=found[: history.PAGE_SIZE],
         more=len(found) > history.PAGE_SIZE,
         search=search,
+        upload_size=search.scan and found and service.progress_of(db, found[0].scan).total,
         verdicts=VERDICTS,
     )
 

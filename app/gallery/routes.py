@@ -1,18 +1,19 @@
 """The gallery, a visitor's offers, and the moderation queue."""
 
-from typing import Annotated, Literal
+from typing import Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from app.accounts.access import admin
-from app.erase.service import all_owned, owned
+from app.erase.service import all_owned, as_shown
 from app.gallery import service
 from app.media import store
-from app.web.pages import PageNumber, page, picture, redirect
+from app.web.pages import PageNumber, Ticked, page, picture, redirect
 from app.web.transactions import Db
+from app.web.versions import Shown, ShownInQuery
 from app.web.visitors import visitor_of
 
 router = APIRouter()
@@ -33,19 +34,26 @@ class Offered(BaseModel):
 
 
 @api_router.post("/photos/{photo_id}/share", status_code=201)
-def offer(request: Request, db: Db, photo_id: UUID, terms: Offer) -> Offered:
+def offer(
+    request: Request, db: Db, photo_id: UUID, terms: Offer, shown: ShownInQuery = None
+) -> Offered:
     """Offer the latest result to the experiment. Nothing is public until an admin approves it."""
-    upload = owned(db, visitor_of(request), photo_id, lock=True)
+    upload = as_shown(db, visitor_of(request), photo_id, shown)
     share = service.offer(db, upload, terms.may_show_original, terms.may_train)
     return Offered(id=share.id, state=share.state)
 
 
 @router.post("/erase/{photo_id}/share")
 def offer_by_form(
-    request: Request, db: Db, photo_id: UUID, terms: Annotated[Offer, Form()]
+    request: Request,
+    db: Db,
+    photo_id: UUID,
+    may_show_original: Ticked = False,
+    may_train: Ticked = False,
+    shown: Shown = None,
 ) -> Response:
-    upload = owned(db, visitor_of(request), photo_id, lock=True)
-    service.offer(db, upload, terms.may_show_original, terms.may_train)
+    upload = as_shown(db, visitor_of(request), photo_id, shown)
+    service.offer(db, upload, may_show_original, may_train)
     return redirect(f"/erase/{photo_id}#share")
 
 

@@ -1,6 +1,7 @@
 """Times every request, and records those by which staff change something."""
 
 import logging
+import re
 import time
 
 from sqlalchemy.exc import OperationalError
@@ -56,6 +57,16 @@ async def _record(scope: Scope, status: int, seconds: float) -> None:
         log.warning("%s %s gave %d after %.1f s", *fields.values(), extra={"fields": fields})
     state = scope.get("state", {})
     if method not in ("GET", "HEAD") and (user := state.get("user")):
-        verb = scope["route"].name.replace("_", " ").capitalize()
-        what = state.get("action") or f"{verb}: {scope['path']}"
+        what = state.get("action") or _in_words(scope)
         await run_in_threadpool(record_action, user.email, what, refused=status >= 400)
+
+
+def _in_words(scope: Scope) -> str:
+    """For a route that does not say what it did: its name and its objects, as "Delete: scan 3"."""
+    route, values = scope["route"], scope["path_params"]
+    named = re.findall(r"(\w+)/{(\w+)", route.path)
+    things = [
+        f"{re.sub('ies$', 'y', kind).removesuffix('s')} {values[name]}" for kind, name in named
+    ]
+    where = ", ".join(things or route.path.split("/")[2:3])
+    return f"{route.name.replace('_', ' ').capitalize()}: {where}".removesuffix(": ")

@@ -16,7 +16,7 @@ from app.tables.security import AttemptCount
 def spend(what: str, who: str, limit: int, window: timedelta = timedelta(hours=1)) -> None:
     """Count one attempt, in its own transaction so that failed attempts count too."""
     lapsed, fresh = AttemptCount.resets_at <= func.now(), func.now() + window
-    row = insert(AttemptCount).values(key=keyed_hash(f"{what} {who}"), count=1, resets_at=fresh)
+    row = insert(AttemptCount).values(key=_key(what, who), count=1, resets_at=fresh)
     counted = row.on_conflict_do_update(
         index_elements=[AttemptCount.key],
         set_={
@@ -32,6 +32,14 @@ def spend(what: str, who: str, limit: int, window: timedelta = timedelta(hours=1
         minutes = math.ceil((resets_at - now).total_seconds() / 60)
         wait = "a minute" if minutes == 1 else f"{minutes} minutes"
         raise TooOften(f"That is a lot of {what} in a short time. Please try again in {wait}.")
+
+
+def forgive(db: Session, what: str, *whom: str) -> None:
+    db.execute(delete(AttemptCount).where(AttemptCount.key.in_([_key(what, who) for who in whom])))
+
+
+def _key(what: str, who: str) -> str:
+    return keyed_hash(f"{what} {who}")
 
 
 def forget_lapsed(db: Session) -> None:

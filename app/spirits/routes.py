@@ -16,6 +16,7 @@ from app.studies.access import TheStudy
 from app.tables.spirits import SpiritMap
 from app.web.pages import page, redirect
 from app.web.transactions import Db
+from app.web.versions import Shown
 from app.web.visitors import asker_of, visitor_of
 
 router = APIRouter()
@@ -26,7 +27,6 @@ research_router = APIRouter(
 
 @router.get("/spirits")
 def start(request: Request) -> Response:
-    visitor_of(request)
     return page(request, "spirits/start.html")
 
 
@@ -45,8 +45,8 @@ def spirit(request: Request, db: Db, photo_id: UUID) -> Response:
 
 
 @router.post("/spirits/{photo_id}")
-def summon(request: Request, db: Db, photo_id: UUID) -> Response:
-    service.request_spirit(db, asker_of(request), photo_id)
+def summon(request: Request, db: Db, photo_id: UUID, shown: Shown = None) -> Response:
+    service.request_spirit(db, asker_of(request), photo_id, shown)
     return redirect(f"/spirits/{photo_id}")
 
 

@@ -47,5 +47,10 @@ class Invitation(Base):
 
     token_hash: Mapped[str] = mapped_column(primary_key=True)
     email: Mapped[str | None]
+    # Of the account that it creates. One that exists keeps its role.
     role: Mapped[str]
+    # None for the command line.
+    author_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
     expires_at: Mapped[datetime]
+
+    author: Mapped[User | None] = relationship(lazy="joined")

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Literal, get_args
 from uuid import UUID
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import ForeignKey, Index, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.tables.base import Base, CreatedAt, Json, RandomId, SerialId, one_of
@@ -49,7 +49,17 @@ class Upload(Base):
     @property
     def steps(self) -> list["Erasure"]:
         """The erasures that changed the photo and still stand, oldest first."""
-        return [erasure for erasure in self.erasures if erasure.png_key]
+        return [erasure for erasure in self.erasures if erasure.png_key and not erasure.undone]
+
+    @property
+    def undone_steps(self) -> list["Erasure"]:
+        """The erasures that Redo can restore, the next one first."""
+        return [erasure for erasure in self.erasures if erasure.png_key and erasure.undone]
+
+    @property
+    def version(self) -> str:
+        """Names the picture as it stands."""
+        return str(self.steps[-1].id if self.steps else 0)
 
 
 class Erasure(Base):
@@ -70,6 +80,7 @@ class Erasure(Base):
     jpeg_key: Mapped[MediaKey | None]
     preview_key: Mapped[MediaKey | None]
     mask_key: Mapped[MediaKey | None]
+    undone: Mapped[bool] = mapped_column(server_default=false())
     created_at: Mapped[CreatedAt]
 
     upload: Mapped[Upload] = relationship(back_populates="erasures")

@@ -78,6 +78,7 @@ class OwnCalibration(Base):
     __tablename__ = "calibrations"
 
     id: Mapped[SerialId]
+    scan_id: Mapped[int | None] = mapped_column(ForeignKey("scans.id", ondelete="SET NULL"))
     question: Mapped[str]
     fitted: Mapped[Json]
     created_at: Mapped[CreatedAt]

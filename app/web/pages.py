@@ -15,6 +15,7 @@ from app.web.visitors import site_url
 # PostgreSQL's text cannot hold a NUL, and its integer ends at 2³¹.
 NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, Form(max_length=1000, pattern=NO_NUL)]
+Ticked = Annotated[bool, Form()]
 RowId = Annotated[int, Path(ge=1, lt=2**31)]
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=100_000)]
 SLUG = r"^[a-z0-9-]{1,60}$"

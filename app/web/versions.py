@@ -7,11 +7,14 @@ The form says what it showed with `{{ showing(version) }}`, from parts.html. The
 import hashlib
 from typing import Annotated
 
-from fastapi import Form
+from fastapi import Form, Query
 
 from app.ground.errors import Conflict
 
 Shown = Annotated[str | None, Form(alias="version")]
+ShownInQuery = Annotated[
+    str | None, Query(alias="version", description="The `version` meant. By default, the latest.")
+]
 
 
 class Stale(Conflict):

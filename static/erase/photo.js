@@ -1,35 +1,74 @@
 // Follows the photo's job. The server renders each state, so a reload shows the same thing.
 
 import "../compare.js";
-import { Refused, fresh, persist, send, sleep } from "../network.js";
+import "../shortcuts.js";
+import { act, fresh, persist, send, sleep } from "../network.js";
+import { Marks } from "./marks.js";
 import { Selection } from "./selection.js";
 
+const STEPS = { undo: -1, redo: 1 };
 const bench = () => document.getElementById("workbench");
 const api = bench().dataset.api;
+// By version, so that strokes are still there when Redo comes back to the picture they were made on.
+const drafts = {};
+const marks = () => (drafts[bench().dataset.version] ??= new Marks());
+let selection, acting;
 
 function enliven() {
   const picture = bench().querySelector(".stage img");
   bench().style.setProperty("--aspect", picture.getAttribute("width") / picture.getAttribute("height"));
   const form = document.getElementById("selection");
-  if (form) {
-    const selection = new Selection(form, bench().querySelector(".canvas"));
-    form.addEventListener("submit", (event) => {
+  selection = form && new Selection(form, bench().querySelector(".canvas"), marks(), offerHistory);
+  form?.addEventListener("submit", (event) => {
+    event.preventDefault();
+    change("erasures", marks().now);
+  });
+  for (const button of bench().querySelectorAll(".history button")) {
+    button.addEventListener("click", (event) => {
       event.preventDefault();
-      erase(selection.chosen(), event.submitter);
+      if (acting || event.detail === 2) return; // the second half of a double tap
+      if (selection?.marks.can(STEPS[button.id])) selection.move(STEPS[button.id]);
+      else change(button.id);
     });
   }
   if (bench().dataset.busy === "1") follow();
 }
 
-async function erase(chosen, button) {
-  const problem = document.getElementById("problem");
-  button.disabled = true;
+/** Marks come first. An erasure is undone or redone only when no mark would be lost from view. */
+function offerHistory() {
+  for (const button of bench().querySelectorAll(".history button")) {
+    button.disabled = !(marks().can(STEPS[button.id]) || ("erasure" in button.dataset && marks().at === 0));
+  }
+}
+
+function say(message) {
+  Object.assign(document.getElementById("problem"), { textContent: message, hidden: false });
+}
+
+/** Erase, undo or redo, on the version that the page shows. */
+async function change(action, chosen) {
+  if (acting) return;
+  acting = true;
+  const { version } = bench().dataset;
   try {
-    await send(`${api}/erasures`, { body: chosen });
-    await refresh();
+    await act(`${api}/${action}?version=${version}`, chosen, () => say("Connection lost. Trying again…"));
+    if (chosen) delete drafts[version];
+    await refresh(chosen ? "" : location.search);
+    if (!chosen) bench().querySelector(`#${action}:enabled`)?.focus({ preventScroll: true });
   } catch (error) {
-    problem.textContent = error instanceof Refused ? error.message : "That did not get through. Please try again.";
-    problem.hidden = button.disabled = false;
+    if (error.status === 409) await catchUp(chosen);
+    say(error.message);
+  } finally {
+    acting = false;
+  }
+}
+
+/** Another tab has changed the photo. Show it as it is now, under the strokes made here. */
+async function catchUp(chosen) {
+  await refresh(chosen ? "?more=1" : location.search);
+  if (selection && chosen?.strokes.length && marks().now !== chosen) {
+    marks().change({ strokes: chosen.strokes });
+    selection.show();
   }
 }
 
@@ -50,8 +89,8 @@ async function follow() {
   }
 }
 
-async function refresh() {
-  history.replaceState(null, "", location.pathname);
+async function refresh(query = "") {
+  history.replaceState(null, "", location.pathname + query);
   const next = await persist(() => fresh("workbench"));
   if (!next) return location.reload();
   // Decoded first, so that the picture does not blink out as the page changes.

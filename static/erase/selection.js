@@ -8,11 +8,10 @@ const MAX_POINTS = 2000;
 const within = (value) => Math.round(1e4 * Math.min(1, Math.max(0, value))) / 1e4;
 
 export class Selection {
-  strokes = [];
   at = [0.5, 0.5];
 
-  constructor(form, stage) {
-    Object.assign(this, { form, stage, canvas: stage.querySelector("canvas") });
+  constructor(form, stage, marks, onChange) {
+    Object.assign(this, { form, stage, marks, onChange, canvas: stage.querySelector("canvas") });
     const picture = stage.querySelector("img");
     const [width, height] = ["width", "height"].map((side) => picture.getAttribute(side));
     this.canvas.width = (CANVAS_SIDE * width) / Math.max(width, height);
@@ -24,7 +23,12 @@ export class Selection {
       for (const name of ["pointerenter", "focus"]) box.addEventListener(name, () => path.classList.add("pointed"));
       for (const name of ["pointerleave", "blur"]) box.addEventListener(name, () => path.classList.remove("pointed"));
     }
-    form.addEventListener("input", () => this.show());
+    const ticked = () => new FormData(form).getAll("outline").map(Number);
+    if (ticked().length) marks.change({ outlines: ticked() }); // before this script had loaded
+    form.addEventListener("input", ({ target }) => {
+      if (target.name === "outline") marks.change({ outlines: ticked() });
+      this.show();
+    });
     this.canvas.addEventListener("pointerdown", (event) => {
       this.canvas.setPointerCapture(event.pointerId);
       this.stroke = null;
@@ -38,8 +42,10 @@ export class Selection {
     this.show();
   }
 
-  chosen() {
-    return { outlines: new FormData(this.form).getAll("outline").map(Number), strokes: this.strokes };
+  move(step) {
+    this.marks.at += step;
+    this.stroke = null;
+    this.show();
   }
 
   point(event) {
@@ -72,7 +78,7 @@ export class Selection {
     }
     if (!this.stroke || this.stroke.points.length >= MAX_POINTS) {
       this.stroke = { points: [], radius, rub_out: this.form.elements.tool.value === "rub" };
-      this.strokes.push(this.stroke);
+      this.marks.change({ strokes: [...this.marks.now.strokes, this.stroke] });
     }
     this.stroke.points.push(this.at);
     this.show();
@@ -80,6 +86,10 @@ export class Selection {
 
   /** Draws the region in the order in which the server builds it: outlines, then each stroke. */
   show() {
+    const { outlines, strokes } = this.marks.now;
+    for (const box of this.form.querySelectorAll("[name=outline]")) box.checked = outlines.includes(Number(box.value));
+    this.onChange();
+
     const brushing = this.form.elements.tool.value !== "tap";
     this.stage.classList.toggle("brushing", brushing);
     this.canvas.tabIndex = brushing ? 0 : -1;
@@ -90,11 +100,11 @@ export class Selection {
     pen.reset();
     Object.assign(pen, { fillStyle: PAINT, strokeStyle: PAINT, lineCap: "round", lineJoin: "round" });
     pen.scale(width, height);
-    for (const id of this.chosen().outlines) {
+    for (const id of outlines) {
       pen.fill(new Path2D(this.stage.querySelector(`[data-outline="${id}"]`).getAttribute("d")), "evenodd");
     }
     pen.resetTransform();
-    for (const { points, radius, rub_out } of this.strokes) {
+    for (const { points, radius, rub_out } of strokes) {
       pen.globalCompositeOperation = rub_out ? "destination-out" : "source-over";
       pen.lineWidth = 2 * radius * CANVAS_SIDE;
       pen.beginPath();

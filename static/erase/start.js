@@ -1,5 +1,9 @@
 // Sends a photo as soon as it is picked, taken, dropped or pasted.
 
+import { newKey } from "../network.js";
+
+// One for the page, so that a photo which is picked again after a lost reply is not kept twice.
+const [key] = Object.entries(newKey());
 const form = document.getElementById("upload");
 const zone = form.querySelector(".dropzone");
 const sending = document.getElementById("sending");
@@ -25,6 +29,7 @@ function upload(file) {
   // Unlike fetch, this reports how much has been sent.
   const request = new XMLHttpRequest();
   request.open("POST", "/api/v1/photos");
+  request.setRequestHeader(...key);
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => (sending.querySelector("progress").value = loaded / total);
   request.upload.onload = () => sending.querySelector("progress").removeAttribute("value");

@@ -1,4 +1,5 @@
 import base64
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -55,9 +56,64 @@ def test_tap_an_outline_then_paint_and_rub_out_then_undo(new_page, screen):
     page.mouse.click(*at(40, 200))
     erase(page)
     assert mask_of(page)[[100, 200, 300], 40].tolist() == [True, False, True]
-    page.get_by_role("button", name="Undo").click()
-    page.wait_for_load_state()
+    painted = mask_of(page)
+    page.get_by_role("button", name="Undo").dblclick()
+    expect(page.get_by_role("button", name="Redo")).to_be_enabled()
     assert (mask_of(page) == spoon).all()
+    page.get_by_role("button", name="Redo").click()
+    expect(page.get_by_role("button", name="Redo")).to_be_disabled()
+    assert (mask_of(page) == painted).all()
+
+
+def test_undo_takes_strokes_first_and_they_outlast_a_lost_reply_and_another_tab(new_page):
+    def dab(tab, x):
+        tab.get_by_label("Paint", exact=True).check()
+        tab.locator("canvas").click(
+            position={"x": x * tab.locator("canvas").bounding_box()["width"], "y": 60}
+        )
+
+    def painted(tab):
+        return tab.locator("canvas").evaluate("""canvas => [0.2, 0.5, 0.8].map(x =>
+            canvas.getContext("2d")
+                .getImageData(x * canvas.width, 0, 1, canvas.height).data.some(Boolean))""")
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page = new_page()
+    page.goto("/erase")
+    page.set_input_files(
+        "[name=photo]", {"name": "a.png", "mimeType": "image/png", "buffer": encoded(blotches(3))}
+    )
+    dab(page, 0.2)
+    page.route("**/erasures?*", lose_the_reply, times=1)
+    erase(page)
+    page.get_by_role("link", name="Erase more").click()
+    for x in (0.5, 0.8):
+        dab(page, x)
+    page.get_by_role("button", name="Undo").dblclick()
+    assert painted(page) == [False, True, False]
+    page.keyboard.press("Control+z")
+    assert painted(page) == [False] * 3 and mask_of(page).any()
+    page.keyboard.press("Control+z")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    page.keyboard.press("Control+Shift+z")
+    expect(page.get_by_role("link", name="Download")).to_be_visible()
+    page.keyboard.press("Control+y")
+    assert painted(page) == [False, True, False]
+
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_role("button", name="Undo").click()
+    expect(other.get_by_role("button", name="Undo")).to_be_disabled()
+    page.get_by_role("button", name="Erase", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("has changed since")
+    assert painted(page) == [False, True, False]
+    erase(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert pixels_of(download.value.path().read_bytes()).shape == (240, 320, 3)
 
 
 @pytest.mark.parametrize("how", ["drop", "paste"])
@@ -90,7 +146,10 @@ def test_the_plain_form_works_without_javascript(new_page):
     page.get_by_role("button", name="Erase", exact=True).click()
     page.get_by_role("button", name="Erase every spoon").click()
     expect(page.get_by_alt_text("The photo after erasing")).to_be_visible()
-    page.get_by_role("button", name="Delete this photo now").click()
+    page.get_by_role("button", name="Undo").click()
+    page.get_by_role("button", name="Redo").click()
+    page.get_by_text("Delete this photo now", exact=True).click()
+    page.get_by_role("button", name="Yes, delete").dblclick()
     expect(page.get_by_text("We hold no photos")).to_be_visible()
 
 
@@ -115,10 +174,12 @@ def test_paint_share_and_moderate_by_keyboard(new_page):
 
     admin = new_page(signed_in=True)
     admin.goto("/admin/moderation")
+    admin.keyboard.press("x")
+    expect(admin.get_by_role("button", name="Yes, reject and delete")).to_be_focused()
     assert_accessible(admin)
     admin.keyboard.press("2")
     expect(admin.get_by_text("Nothing is waiting")).to_be_visible()
-    for path, words in (("/gallery", "Show the original"), ("/yours", "Approved")):
+    for path, words in (("/gallery", "Show the original"), ("/yours", re.compile(r"^Approved"))):
         page.goto(path)
         expect(page.get_by_text(words)).to_be_visible()
         assert_accessible(page)

@@ -47,6 +47,8 @@ def test_uploads_are_scored_after_visitors_and_can_be_searched_exported_and_dele
     assert "wrongly called likely generated" in admin.get(first).text
     for view in ("preview", "generated_map", "erased_map", "spectrum"):
         assert admin.get(f"{first}/{view}").status_code == 200
+    searched = admin.get(f"{listing}&q=100").text
+    assert "whole upload of 3 pictures" in searched and "That includes 2 that" in searched
     admin.post(f"{HOME}/scans/{listing.split('=')[1]}/delete")
     assert stored_files() == []
 
@@ -68,6 +70,7 @@ def test_two_and_two_examples_calibrate_and_that_can_be_undone(admin, work):
     detectors = admin.post(f"{scan}/calibrate", follow_redirects=True).text
     assert "has not been measured" in detectors and "grid (generated)" in detectors
     assert chance() != before
+    assert admin.post(f"{scan}/calibrate").status_code == 303  # from a second tab
     admin.post(f"{HOME}/calibrations/{sql('SELECT id FROM calibrations')[0].id}/undo")
     assert chance() == before
 

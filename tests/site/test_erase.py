@@ -1,6 +1,7 @@
 """Erase with AI through its API and its plain forms."""
 
 import io
+import re
 import socket
 
 import pytest
@@ -19,6 +20,7 @@ from tests.helpers import (
     send_photo,
     sql,
     stored_files,
+    submit,
 )
 
 
@@ -152,3 +154,86 @@ def test_limits_on_a_visitor_an_address_and_the_queue(new_client, visitor, confi
     configure(queue_limit=2, uploads_per_address_hour=100)
     busy = attempt(new_client())
     assert busy.status_code == 503 and "busy" in busy.json()["error"]
+
+
+def erase_again(visitor, work, url, x):
+    visitor.post(f"{url}/erasures", json={"strokes": [{"points": [[x, 0.2]], "radius": 0.05}]})
+    work()
+    return visitor.get(f"{url}/files/erased.png").content
+
+
+def test_undo_and_redo_go_one_step_a_page_until_a_new_erasure(visitor, work):
+    url = erased_photo(visitor, work)
+    first, second = (
+        visitor.get(f"{url}/files/erased.png").content,
+        erase_again(visitor, work, url, 0.2),
+    )
+    here, files = url.replace("/api/v1/photos", "/erase"), len(stored_files())
+
+    def double_tap(direction):
+        page = visitor.get(here)
+        assert [submit(visitor, page, direction).status_code for _ in range(2)] == [303, 303]
+        return visitor.get(f"{url}/files/erased.png")
+
+    assert double_tap("/undo").content == first
+    assert double_tap("/undo").status_code == 404
+    assert visitor.get(url).json()["undone"] == 2
+    assert double_tap("/redo").content == first
+    assert visitor.post(f"{url}/redo").json()["result"]["steps"] == 2
+    assert visitor.get(f"{url}/files/erased.png").content == second
+
+    visitor.post(f"{url}/undo")
+    assert erase_again(visitor, work, url, 0.8) != second
+    assert "nothing to redo" in visitor.post(f"{url}/redo").json()["error"]
+    assert len(stored_files()) == files
+    visitor.post(f"{url}/undo")
+    visitor.delete(url)
+    assert stored_files() == []
+
+
+def test_a_stale_tab_downloads_what_it_shows_and_changes_nothing(visitor, work):
+    url = erased_photo(visitor, work)
+    shown, here = erase_again(visitor, work, url, 0.2), url.replace("/api/v1/photos", "/erase")
+    tab, editing = visitor.get(here), visitor.get(f"{here}?more=1")
+    summoning, version = (
+        visitor.get(here.replace("erase", "spirits")),
+        visitor.get(url).json()["version"],
+    )
+    download = re.search(r'href="([^"]+)">Download', tab.text)[1]
+    state = visitor.post(f"{url}/undo").json()
+
+    replies = [submit(visitor, tab, ending) for ending in ("/share", "/undo", "/redo")]
+    replies += [submit(visitor, page, f"/spirits/{state['id']}") for page in (tab, summoning)]
+    replies += [submit(visitor, editing, here, object="dog")]
+    for route, body in {"erasures": DAB, "undo": {}, "redo": {}, "spirit": {}, "share": {}}.items():
+        replies.append(visitor.post(f"{url}/{route}?version={version}", json=body))
+    for reply in replies:
+        assert reply.status_code == 409 and "has changed since" in reply.text, reply.url
+    assert visitor.get(url).json() == state
+
+    assert visitor.get(download).content == shown
+    erase_again(visitor, work, url, 0.8)
+    assert "That page was out of date" in visitor.get(download).text
+
+
+def test_a_sample_erases_the_object_that_is_asked_for(visitor):
+    for fields in ({"object": "cup"}, {}):
+        visitor.post("/api/v1/photos", data={"sample": "coffee"} | fields).raise_for_status()
+    assert sql("SELECT object_class FROM erasures ORDER BY id") == [("cup",), ("spoon",)]
+    both = visitor.post("/api/v1/photos", data={"sample": "coffee"}, files={"photo": b"x"})
+    assert "not both" in both.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ({"object": "x" * 41}, "Object can have at most 40 characters."),
+        ({"outlines": ["a"]}, "Outlines must be a whole number."),
+        ({"strokes": [{"points": [], "radius": 0.1}]}, "Strokes points cannot be empty."),
+        ({"strokes": [{"points": [[0, 0]], "radius": 2}]}, "Strokes radius can be at most 0.25."),
+        ({"colour": 1}, "Colour is not something that we know."),
+        ({}, "Choose an object, an outline or a painted region to erase."),
+    ],
+)
+def test_a_request_that_cannot_be_read_is_refused_in_plain_words(visitor, body, words):
+    assert visitor.post(f"/api/v1/photos/{'0' * 32}/erasures", json=body).json()["error"] == words

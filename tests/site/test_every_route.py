@@ -7,6 +7,9 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from app.accounts import staff
+from app.ground.database import transaction
+from app.security.keys import token_hash
 from app.site.application import create_site
 from app.site.features import APIS, PAGES
 from tests.helpers import DAB, Player, api_token, erased_photo, make_study, sql
@@ -54,43 +57,82 @@ def test_every_route_has_a_rule():
 
 @pytest.fixture
 def world(new_client, work):
-    owner, study = new_client(), make_study()
+    """One visitor's photo, offer, game and invitation, and the clients of everyone else."""
+    owner, study = new_client(), make_study(arms=["rich"])
     photo = erased_photo(owner, work)
-    owner.post(f"{photo}/share", json={"may_show_original": True, "may_train": True})
-    (pair, *_) = Player(owner, study).pairs()
+    terms = {"may_show_original": True, "may_train": True}
+    share = owner.post(f"{photo}/share", json=terms).json()["id"]
+    player = Player(owner, study)
+    answered = player.pairs()[0]
+    player.answer(answered).raise_for_status()
     clients = {name: new_client(name if name in EVERYONE[2:] else None) for name in EVERYONE}
     clients["another visitor"].get("/erase")
-    names = {"photo_id": photo.split("/")[-1], "share_id": sql("SELECT id::text FROM shares")[0].id}
-    names |= {"slug": study.slug, "name": "before.jpg", "side": "left", "trial": "0" * 32}
-    return owner, clients, names, pair
+    with transaction() as db:
+        token = staff.invite(db, "new@example.org", "admin")
+    names = {"photo_id": photo.split("/")[-1], "share_id": share, "slug": study.slug}
+    names |= {"name": "erased.png", "side": "after", "trial": answered["trial"], "token": token}
+    return owner, clients, names, player.pairs()[0]
+
+
+def probe(client, method, pattern, names, pair):
+    """A request that would work for the right person. Staff are checked before any row is."""
+    names = names | {"side": "left"} if pattern.startswith("/pairs/") else names
+    path = re.sub(r"{(\w+)}", lambda name: names.get(name[1], "1"), pattern)
+    body = {"data": {"object": "dog", "password": "long enough to pass"}}
+    if path.endswith("/answers"):
+        body = {"json": {"trial": pair["trial"], "choice": "left", "response_ms": 1500}}
+    elif path.startswith("/api/"):
+        body = {"json": DAB}
+    return client.request(method, path, **(body if method == "POST" else {}))
+
+
+def is_refusal(reply):
+    turned_to = reply.headers.get("location", "")
+    return reply.status_code in (401, 403, 404, 409) or re.fullmatch(
+        r"/sign-in.*|/s/[\w-]+", turned_to
+    )
 
 
 def test_each_rule_keeps_out_whom_it_should(world):
-    owner, clients, names, pair = world
+    _, clients, names, pair = world
     state = (
-        "SELECT (SELECT count(*) FROM jobs), (SELECT count(*) FROM answers), * FROM uploads, shares"
+        "SELECT (SELECT count(*) FROM jobs), (SELECT count(*) FROM answers), "
+        "(SELECT count(*) FROM users), * FROM uploads, erasures, shares"
     )
     before = sql(state)
+    # Whoever has a link is its holder, so the others come with all but its last character.
+    guessed = names | {
+        key: names[key][:-1] + "01"[names[key][-1] == "0"] for key in ("trial", "token")
+    }
     for method, pattern in ROUTES:
         rule = rule_of(method, pattern)
-        path = re.sub(r"{(\w+)}", lambda name: str(names.get(name[1], "after")), pattern)
-        body = {"data": {"object": "dog", "password": "long enough to pass"}}
-        if path.endswith(("/erasures", "/answers")) or (
-            path.endswith("/share") and "/api/" in path
-        ):
-            guess = {"trial": pair["trial"], "choice": "left", "response_ms": 1}
-            body = {"json": DAB if path.endswith("/erasures") else guess}
         for who in KEPT_OUT.get(rule, EVERYONE):
-            if who == "admin" and path.startswith("/gallery/"):  # admins moderate
-                continue
-            reply = clients[who].request(method, path, **(body if method == "POST" else {}))
-            turned_to = reply.headers.get("location", "")
-            refused = reply.status_code in (401, 403, 404, 409)
-            assert refused or re.fullmatch(r"/sign-in.*|/s/[\w-]+", turned_to), (who, method, path)
+            reply = probe(clients[who], method, pattern, guessed, pair)
+            assert is_refusal(reply), (who, method, pattern)
             if rule in ("admin", "researcher", "token"):
-                assert reply.status_code not in (404, 409), (who, method, path)
+                assert reply.status_code not in (404, 409), (who, method, pattern)
     assert sql(state) == before
-    assert owner.get(f"/api/v1/photos/{names['photo_id']}/files/before.jpg").status_code == 200
+
+
+def test_the_same_requests_reach_real_things_for_the_right_person(world):
+    """Otherwise a mistyped address would pass for a refusal."""
+    owner, clients, names, pair = world
+    assert clients["admin"].get(f"/pairs/{pair['trial']}/original.jpg").status_code == 404
+    routes = [
+        one for one in ROUTES if rule_of(*one) in ("owner", "participant", "holder of the link")
+    ]
+    ending = ("/delete", "/withdraw", "/finish", "/leave")
+    last = [(verb, path) for verb, path in routes if verb == "DELETE" or path.endswith(ending)]
+    for method, pattern in sorted(set(routes) - set(last)):  # GET comes before POST
+        reply = probe(owner, method, pattern, names, pair)
+        # A photo may be busy with the job that the last request began.
+        busy = rule_of(method, pattern) == "owner" and (method, reply.status_code) == ("POST", 409)
+        assert busy or not (is_refusal(reply) or reply.is_error), (method, pattern)
+    visitor = token_hash(owner.cookies["visitor"])
+    for method, pattern in last:
+        for table in ("uploads", "shares"):  # hand back what the last request took
+            sql(f"UPDATE {table} SET visitor = :visitor", visitor=visitor)
+        assert not is_refusal(probe(owner, method, pattern, names, pair)), (method, pattern)
 
 
 def test_no_route_acts_on_a_request_from_another_site(admin):

@@ -1,4 +1,4 @@
-from tests.helpers import Player, erased_photo, make_study, sql, stored_files
+from tests.helpers import Player, at_once, erased_photo, make_study, sql, stored_files, submit
 
 
 def approved_share(client, admin, work, seed=500, **terms):
@@ -97,3 +97,33 @@ def test_the_page_says_when_an_earlier_version_is_the_one_on_offer(visitor, work
     assert "Thank you for offering" in visitor.get(page).text
     visitor.post(f"{url}/undo")
     assert "earlier version" in visitor.get(page).text
+
+
+def test_deleting_a_photo_never_takes_an_offer_that_the_page_did_not_name(visitor, work):
+    here = erased_photo(visitor, work).replace("/api/v1/photos", "/erase")
+    before = visitor.get(here)
+    assert [submit(visitor, before, "/share").status_code for _ in range(2)] == [303, 303]
+    assert submit(visitor, before, "/delete").status_code == 409
+    after = visitor.get("/yours")
+    assert ["offer of it is withdrawn too" in page.text for page in (before, after)] == [
+        False,
+        True,
+    ]
+    assert [submit(visitor, after, "/delete").status_code for _ in range(2)] == [303, 303]
+    assert stored_files() == []
+
+
+def test_of_two_admins_who_judge_one_offer_the_first_decides(new_client, visitor, admin, work):
+    share = visitor.post(f"{erased_photo(visitor, work)}/share", json={}).json()["id"]
+    other, url = new_client("admin"), f"/admin/moderation/{share}"
+    page = other.get("/admin/moderation")
+    replies = at_once(
+        lambda: admin.post(url, data={"verdict": "1"}),
+        lambda: other.post(url, data={"verdict": "5"}),
+    )
+    assert sorted(reply.status_code for reply in replies) == [303, 409]
+    assert "is now approved" in submit(other, page, share).text  # Reject and delete
+    rating = 1 if replies[0].status_code == 303 else 5
+    assert sql("SELECT state, rating FROM shares") == [("approved", rating)]
+    assert submit(other, other.get("/admin/gallery"), share).status_code == 303
+    assert sql("SELECT state FROM shares") == [("rejected",)]

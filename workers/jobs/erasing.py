@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.erase.kinds import Erase, FindObjects
 from app.erase.schemas import Selection
-from app.erase.service import dismiss_spirit, outlines_of
+from app.erase.service import drop_outdated, outlines_of
 from app.ground.database import transaction
 from app.ground.geometry import Outline
 from app.jobs.claims import Claim
@@ -75,7 +75,7 @@ def erase(claim: Claim, job: Erase) -> None:
         for column, content in files.items():
             setattr(erasure, column, store.put(db, content))
         if files:
-            dismiss_spirit(db, upload)
+            drop_outdated(db, upload)
         erasure.objects_removed, erasure.mask_share = erased.objects_removed, float(mask.mean())
         erasure.segmenter, erasure.inpainter = eraser.segmenter.label, eraser.inpainter.label
         erasure.outlines_left = _still_there(first_look or outlines, mask, size)
