@@ -85,6 +85,20 @@ def test_blueskys_three_latest_own_photos_which_can_never_be_shared(service, vis
     assert visitor.post(f"{url}/share", json={}).status_code == 403
 
 
+def test_blueskys_galleries_are_read_and_labelled_posts_are_never_fetched(service, visitor):
+    cdn = "https://cdn.bsky.app"
+    feed = [post(f"{cdn}/400", labels=["!hide"])]
+    for label in ("!hide", "!warn", "!no-unauthenticated", "porn", "nudity", "graphic-media"):
+        feed.append({"post": post(f"{cdn}/400")["post"] | {"labels": [{"val": label}]}})
+    cleared = {"author": {}, "labels": [{"val": "porn", "neg": True}]}
+    gallery = {"items": [{"playlist": "a video"}, {"fullsize": f"{cdn}/100"}]}
+    feed.append({"post": cleared | {"embed": gallery}})
+    feed.append({"post": cleared | {"embed": {"media": {"items": [{"fullsize": f"{cdn}/200"}]}}}})
+    service.replies[FEED] = 200, {"feed": feed}
+    assert [photo["width"] for photo in fetch(visitor, "bluesky").json()] == [100, 200]
+    assert len(service.requests) == 3
+
+
 def test_instagrams_photos_skip_videos_and_posts_without_an_address(service, visitor):
     cdn = "https://scontent.cdninstagram.com"
     posts = [

@@ -8,6 +8,8 @@ from app.ground.errors import Forbidden, NotFound, TooOften, UserError
 
 HOSTS = ("public.api.bsky.app", "cdn.bsky.app")
 FEED = "https://public.api.bsky.app/xrpc/app.bsky.feed.getAuthorFeed"
+# The protocol's global labels for media. “gore” is the older name of “graphic-media”.
+UNSUITABLE = {"porn", "sexual", "nudity", "graphic-media", "gore"}
 
 
 def plain_name(account: str) -> str:
@@ -26,17 +28,23 @@ async def photo_urls(fetcher: Fetcher, name: str) -> list[str]:
     # An item with a reason is someone else's post, reposted.
     posts = [item["post"] for item in reply["feed"] if "reason" not in item]
     # The API serves these accounts all the same, and leaves it to its clients to hide them.
-    if any(_is_for_members(post["author"]) for post in posts):
+    if any("!no-unauthenticated" in _labels(post["author"]) for post in posts):
         raise Forbidden(
             "This account is private: it asks to be shown only to people who are signed in."
         )
-    embeds = [post.get("embed", {}) for post in posts if not _is_for_members(post)]
-    return [
-        image["fullsize"]
-        for embed in embeds
-        for image in embed.get("media", embed).get("images", [])
-    ]
+    embeds = [post.get("embed", {}) for post in posts if _may_be_shown(post)]
+    # A post that quotes another keeps its own pictures under `media`.
+    media = [embed.get("media", embed) for embed in embeds]
+    # A gallery's `items` are an open union, of which only pictures have a `fullsize`.
+    items = [item for one in media for item in one.get("images") or one.get("items", [])]
+    return [item["fullsize"] for item in items if "fullsize" in item]
 
 
-def _is_for_members(subject: dict[str, Any]) -> bool:
-    return any(label["val"] == "!no-unauthenticated" for label in subject.get("labels", []))
+def _may_be_shown(post: dict[str, Any]) -> bool:
+    """The labels that start with “!”, such as !hide and !warn, are orders to every client."""
+    labels = _labels(post) | _labels(post["author"])
+    return not any(label.startswith("!") or label in UNSUITABLE for label in labels)
+
+
+def _labels(subject: dict[str, Any]) -> set[str]:
+    return {label["val"] for label in subject.get("labels", []) if not label.get("neg")}
