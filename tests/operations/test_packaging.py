@@ -7,8 +7,10 @@ import sys
 import tomllib
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
+from textwrap import dedent
 
 import grimp
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -16,6 +18,8 @@ from typer.main import get_command
 
 from app.ground.settings import Settings
 from deepangel.cli import cli
+from tests.conftest import PLAIN_ENVIRONMENT
+from tests.helpers import written
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
@@ -63,6 +67,40 @@ def test_every_dependency_is_pinned_within_its_range():
     pins = {pin.name: str(pin.specifier)[2:] for pin in lines_of("constraints.txt")}
     for needed in map(Requirement, project["dependencies"]):
         assert pins[canonicalize_name(needed.name)] in needed.specifier and "<" in str(needed)
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = {canonicalize_name(Requirement(one).name) for one in project["dependencies"]}
+    ours, providers = ("app", "deepangel", "workers"), packages_distributions()
+    graph = grimp.build_graph(*ours, include_external_packages=True, cache_dir=None)
+    outside = {name for name in graph.modules if "." not in name} - {
+        *ours,
+        *sys.stdlib_module_names,
+    }
+    undeclared = {
+        name
+        for name in outside
+        if not declared & set(map(canonicalize_name, providers.get(name, ())))
+    }
+    assert undeclared == {"detectron2"}  # optional, and not on PyPI
+
+
+@pytest.mark.parametrize("own_app", ["app.py", "app/__init__.py"])
+def test_it_works_beside_a_users_own_app_and_workers(own_app, tmp_path):
+    written(
+        tmp_path, {own_app: b"MINE = 1", "app/ground.py": b"MINE = 2", "workers.py": b"MINE = 3"}
+    )
+    code = """
+        import deepangel, workers
+        first = deepangel.simulate(participants=2)
+        import app
+        assert first.equals(deepangel.simulate(participants=2))
+        import app as again, workers
+        assert again is app and (app.MINE, workers.MINE) == (1, 3)
+    """
+    for line in (["-c", dedent(code)], ["-m", "deepangel", "--help"]):
+        subprocess.run([sys.executable, *line], cwd=tmp_path, env=PLAIN_ENVIRONMENT, check=True)
 
 
 def test_the_web_image_has_all_that_the_site_imports_and_no_torch():
