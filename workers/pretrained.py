@@ -1,5 +1,6 @@
 """Loads the frozen public networks that several of the project's models stand on."""
 
+import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,9 @@ from transformers.utils import logging as transformers_logging
 from workers import compute, hub
 
 DINO_PATCH, DINO_WIDTH = 14, 384
+# While it loads, transformers patches torch and sets its default type, for every thread. So loads
+# take turns, and are all in the type that a running erasure expects.
+_loading = threading.Lock()
 
 
 def frozen(kind: Any, folder: Path, **options: Any) -> Any:
@@ -21,7 +25,8 @@ def frozen(kind: Any, folder: Path, **options: Any) -> Any:
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
     try:
-        network = kind.from_pretrained(folder, **options)
+        with _loading:
+            network = kind.from_pretrained(folder, dtype=torch.float32, **options)
     finally:
         transformers_logging.enable_progress_bar()
     return compute.placed(network.eval().requires_grad_(False))

@@ -1,5 +1,8 @@
 """From a class to a region, with the real models and on drawn scenes."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -78,3 +81,15 @@ def test_running_out_of_memory_fails_one_photo_and_not_the_next(eraser, monkeypa
         patch.setattr(eraser.segmenter.model.backbones, "detect", exhausted)
         eraser.survey(Photo(bundled("cat")))
     assert "cat" in eraser.survey(Photo(bundled("cat"))).classes
+
+
+def test_a_workers_two_threads_can_share_the_segmenter(eraser):
+    backbones, both_inside = eraser.segmenter.model.backbones, threading.Barrier(2, timeout=60)
+
+    def meet(*_):
+        both_inside.wait()
+
+    pictures = [GROUND[:64, :96], GROUND[:96, :64]]
+    with backbones.detr.model.register_forward_hook(meet), ThreadPoolExecutor(2) as threads:
+        found = list(threads.map(backbones.detect, pictures))
+    assert [one.resnet[0].shape[2:] for one in found] == [(16, 24), (24, 16)]
