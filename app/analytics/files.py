@@ -1,5 +1,7 @@
 """A large table's columns as lean text, and as numbers however they are written."""
 
+import re
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -167,34 +169,45 @@ def _cleaned(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return recoded(column, clean)
 
 
+def _chunks(table: Table, kept: Collection[int]) -> Iterator[pd.DataFrame]:
+    # pandas can drop surplus cells silently, so one more column than the header has catches them.
+    spare = len(table.columns)
+    try:
+        chunks = pd.read_csv(
+            table.body,
+            sep=table.delimiter,
+            header=None,
+            names=range(spare + 1),
+            index_col=False,
+            dtype={at: "category" if at in kept else "S1" for at in range(spare + 1)},
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            na_filter=False,
+            low_memory=False,
+            chunksize=1 + CELLS_A_CHUNK // spare,
+        )
+        for chunk in chunks:
+            if (surplus := chunk[spare].to_numpy() != b"").any():
+                raise table.overfull(table.header_line + 1 + int(chunk.index[surplus.argmax()]))
+            yield chunk
+    except pd.errors.ParserError as error:
+        if line := re.search(r"fields in line (\d+)", str(error)):
+            raise table.overfull(table.header_line + int(line[1])) from error
+        raise Unreadable(f"{table.name} is cut short, or has a quote that never closes.") from error
+
+
 def _delimited(table: Table, chosen: Collection[str]) -> Sheet:
     kept = {at: name for at, name in enumerate(table.columns) if name in chosen}
-    # pandas drops surplus cells silently, so one more column than the header has catches them.
-    spare = len(table.columns)
-    chunks = pd.read_csv(
-        table.body,
-        sep=table.delimiter,
-        header=None,
-        names=range(spare + 1),
-        index_col=False,
-        dtype={at: "category" if at in kept else "S1" for at in range(spare + 1)},
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        na_filter=False,
-        low_memory=False,
-        chunksize=1 + CELLS_A_CHUNK // spare,
-    )
     parts: dict[str, list[pa.Array]] = {name: [] for name in kept.values()}
-    first_line, text = table.header_line + 1, pa.dictionary(pa.int32(), pa.large_string())
-    for chunk in chunks:
-        if (surplus := chunk[spare].to_numpy() != b"").any():
-            raise table.overfull(first_line + int(chunk.index[surplus.argmax()]))
-        for at, name in kept.items():
-            parts[name].append(pa.array(chunk[at]).cast(text))
+    text = pa.dictionary(pa.int32(), pa.large_string())
+    with warnings.catch_warnings(action="ignore", category=pd.errors.ParserWarning):
+        for chunk in _chunks(table, kept):
+            for at, name in kept.items():
+                parts[name].append(pa.array(chunk[at]).cast(text))
     rows = pd.DataFrame(
         {name: _cleaned(_as_series(pa.chunked_array(parts.pop(name), text))) for name in [*parts]}
     )
-    rows.index += first_line
+    rows.index += table.header_line + 1
     sheet = Sheet(table.name, rows, table.delimiter)
     # Files that were joined end to end repeat their header.
     repeated = np.ones(len(rows), bool)

@@ -102,7 +102,7 @@ def prepared(rows: pd.DataFrame) -> pd.DataFrame:
     for name in rows.columns.intersection([*REQUIRED, "participant_trials"]):
         if rows[name].isna().any():
             raise Unreadable(f"“{name}” is empty in {rows[name].isna().sum():,} rows.")
-    if ((rows["position"] < 1) | (rows["position"] % 1 != 0)).any():
+    if (~rows["position"].between(1, np.iinfo(np.int32).max) | (rows["position"] % 1 != 0)).any():
         raise Unreadable("“position” must be a whole number, from 1.")
 
     rows = rows.reset_index(drop=True)

@@ -50,7 +50,8 @@ def meanings(columns: Collection[str], named: Mapping[str, str]) -> dict[str, st
         elif "trial_type" in columns and "trial_index" in columns:
             usual |= JSPSYCH | ({"picture": "picture"} if "picture" in columns else {})
         found = {meaning: column for meaning, column in usual.items() if column in columns}
-    return {m: column for m, column in found.items() if column not in named.values()} | dict(named)
+    taken = {column for m, column in named.items() if not m.startswith(frames.TAG_PREFIX)}
+    return {m: column for m, column in found.items() if column not in taken} | dict(named)
 
 
 def lacking(columns: Collection[str], named: Mapping[str, str]) -> list[str]:

@@ -40,7 +40,7 @@ JSON = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *JSON)
 _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _DAMAGE = (
-    *(OSError, EOFError, ValueError, NotImplementedError, csv.Error),
+    *(OSError, EOFError, ValueError, NotImplementedError, RecursionError, csv.Error),
     *(lzma.LZMAError, zlib.error, zipfile.BadZipFile, python_calamine.CalamineError),
 )
 

@@ -147,6 +147,8 @@ def test_a_late_accent_is_read_wherever_a_block_ends(monkeypatch, encoding, name
         ("t.csv", "", "is empty"),
         ("t.csv", text(TRIALS[:1]), "no row with both"),
         ("t.csv", text(TRIALS).replace("5.619,", "5,619,x"), "line 4: there are more cells"),
+        ("t.csv", text(TRIALS).replace("5.619,", "5,6,1,9"), "line 4: there are more cells"),
+        ("t.csv", text(TRIALS).replace("Ann", '"Ann'), "quote that never closes"),
         ("t.csv", text([*TRIALS, TRIALS[1]]), "line 5: position “1” is this participant's twice"),
         ("t.csv", text(TRIALS).replace(",3,0,", ",3,2,"), "line 3: correct “2” is neither"),
     ],
