@@ -137,3 +137,17 @@ def test_names_stay_text_in_every_format():
         and r"=cmd\|x" in table.markdown()
         and r"50\%\_\{b\}" in table.latex()
     )
+
+
+def test_a_filtered_export_of_the_first_version_keeps_its_positions_and_meanings(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "study,participant,external_id,arm,number,position,kind,picture,target_side,correct,"
+        "answered_at,participant_trials,rating\n"
+        "main,4,'-Nq3,reveal,2,2,erasure,7,left,1,2026-01-02T10:00:00.000Z,12,3\n"
+        "main,4,'-Nq3,reveal,3,,attention,8,left,1,2026-01-02T10:00:05.000Z,12,\n"
+        "main,4,'-Nq3,reveal,6,5,control,9,right,0,2026-01-02T10:00:09.000Z,12,\n",
+        "utf-8-sig",
+    )
+    trials = prepared(read_trials(tmp_path / "t.csv"))
+    assert list(trials["position"]) == [2, 5] and trials["rating"][0] == 3
+    assert set(trials["arm"]) == {"reveal"} and not About.of(trials).notes
