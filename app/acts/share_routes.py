@@ -41,6 +41,10 @@ def withdraw_by_form(request: Request, db: Db, share_id: UUID) -> Response:
 
 
 @router.post("/admin/moderation/{share_id}", dependencies=[Depends(admin)])
-def review(db: Db, share_id: UUID, verdict: Annotated[shares.Verdict, Form()]) -> Response:
+def review(
+    request: Request, db: Db, share_id: UUID, verdict: Annotated[shares.Verdict, Form()]
+) -> Response:
+    judged = f"Approve with rating {verdict}" if verdict.isdigit() else verdict.capitalize()
+    request.state.action = f"{judged}: offer {share_id.hex[:8]}"
     shares.review(db, share_id, verdict)
     return redirect("/admin/gallery" if verdict == "take down" else "/admin/moderation")

@@ -24,6 +24,11 @@ KEPT_FOR = timedelta(days=7)
 NONCE_BYTES = 12
 
 
+def was_sent(secret: str) -> bool:
+    with transaction() as db:
+        return db.get(SentForm, token_hash(secret)) is not None
+
+
 def claim(secret: str, body_hash: bytes) -> bool | bytes:
     """The reply, if this body was the form's last. Else whether it is now this request's turn."""
     row = insert(SentForm).values(

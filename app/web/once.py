@@ -117,7 +117,7 @@ class _Attempt:
         self.secret = self._secret(request.cookies)
         self.body = _BodyHash(request.headers.get("content-type"))
         self.unread: list[Message] = []
-        self.has_turn = False
+        self.more_to_come, self.has_turn = True, False
         self.earlier: _Reply | None = None
 
     async def reply_from(self, app: ASGIApp) -> _Reply:
@@ -127,6 +127,12 @@ class _Attempt:
             if not self.earlier:
                 await app(scope, self._receive, reply.collect)
                 reply.new_visitor = scope.get("new_visitor")
+            # The first copy of an upload may be what used up a limit, or filled the queue.
+            if reply.status in (429, 503) and await run_in_threadpool(
+                replies.was_sent, self.secret
+            ):
+                while self.more_to_come:
+                    await self._next()
         finally:
             if self.has_turn:
                 with anyio.CancelScope(shield=True), suppress(OperationalError):
@@ -137,10 +143,10 @@ class _Attempt:
 
     async def _read_ahead(self) -> None:
         """A route may ignore a plain form's body. An upload it reads, after checking access."""
-        size, more = 0, True
-        while more and size <= FORM_BYTES:
+        size = 0
+        while self.more_to_come and size <= FORM_BYTES:
             self.unread.append(message := await self._next())
-            size, more = size + len(message.get("body", b"")), message.get("more_body", False)
+            size += len(message.get("body", b""))
         if message["type"] == "http.disconnect":
             raise UserError("This did not arrive whole, so it was not carried out.")
 
@@ -152,9 +158,10 @@ class _Attempt:
 
     async def _next(self) -> Message:
         message = await self.request.receive()
+        self.more_to_come = message.get("more_body", False)
         if message["type"] == "http.request":
             self.body.add(message.get("body", b""))
-            if not message.get("more_body"):
+            if not self.more_to_come:
                 await self._wait_for_turn()
         return message
 

@@ -183,3 +183,21 @@ def test_paint_share_and_moderate_by_keyboard(new_page):
         page.goto(path)
         expect(page.get_by_text(words)).to_be_visible()
         assert_accessible(page)
+
+
+def test_a_live_part_is_not_replaced_when_only_its_forms_keys_are_new(new_page):
+    def as_if_busy(route):
+        html = route.fetch().text().replace('id="photos"', 'id="photos" data-live')
+        html = re.sub(r"<p>.*?<br>", "<p>", html)  # the job's progress is real news
+        script = '<script type="module" src="/static/live.js"></script>'
+        route.fulfill(body=html + script, content_type="text/html")
+
+    page = new_page()
+    photo = {"name": "a.png", "mimeType": "image/png", "buffer": encoded(blotches(4))}
+    page.request.post("/api/v1/photos", multipart={"photo": photo})
+    page.route("**/yours", as_if_busy)
+    page.goto("/yours")
+    form = page.locator("#photos form").element_handle()
+    for _ in range(2):
+        page.wait_for_event("request", lambda request: "x-part" in request.headers)
+    assert form.evaluate("form => form.isConnected")

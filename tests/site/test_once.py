@@ -1,6 +1,9 @@
 """A double tap, a reload or a lost reply performs an action once, and gives its normal reply."""
 
 import re
+import socket
+import subprocess
+import sys
 from uuid import uuid4
 
 import numpy as np
@@ -56,6 +59,24 @@ def test_copies_at_once_and_later_all_show_the_one_token(researcher):
     assert all(token.encode() not in row[0] for row in sql("SELECT sealed_reply FROM sent_forms"))
 
 
+def test_copies_that_reach_two_processes_at_once_make_one_token(researcher):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port, fd = listener.getsockname()[1], listener.fileno()
+        line = f"-m uvicorn --factory app.site.application:create_site --lifespan off --fd {fd}"
+        second = subprocess.Popen([sys.executable, *line.split()], pass_fds=[fd])
+    try:
+        researcher.get(f"http://127.0.0.1:{port}/healthz")
+        for _ in range(5):
+            url, _ = form_on(researcher.get("/research/tokens"), "/tokens")
+            urls = [url, url.copy_with(port=port)] * 2
+            copies = at_once(*[lambda u=u: researcher.post(u, data={"name": "a"}) for u in urls])
+            assert len({token_on(copy) for copy in copies}) == 1
+    finally:
+        second.terminate()
+        second.wait()
+    assert api_tokens() == ["a"] * 5
+
+
 def test_an_edited_form_or_a_new_page_is_a_new_action(researcher):
     page = researcher.get("/research/tokens")
     submit(researcher, page, "/tokens", name="a")
@@ -84,7 +105,7 @@ def test_signing_in_again_gives_the_same_session_whether_or_not_the_reply_came(a
 
 
 @pytest.mark.parametrize("side", [64, 800])  # within one read-ahead, and well past it
-def test_an_upload_is_taken_once_and_another_file_is_another_upload(visitor, side):
+def test_an_upload_is_taken_once_and_another_file_is_another_upload(visitor, configure, side):
     url, _ = form_on(visitor.get("/spirits"))
 
     def send(seed=0):
@@ -93,6 +114,9 @@ def test_an_upload_is_taken_once_and_another_file_is_another_upload(visitor, sid
 
     (first,) = {*at_once(send, send), send()}
     assert count("uploads") == 1
+    configure(uploads_per_visitor_hour=1)
+    assert send() == first
+    configure(uploads_per_visitor_hour=9)
     assert send(seed=1) != first
 
 
