@@ -1,5 +1,6 @@
 """One worker: loads the models once, then serves the visitors' lane and the background's."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -44,4 +45,6 @@ def work() -> None:
     # After each of its thousands of operations, an erasure waits this long for Python's lock
     # if a background step is running pure Python. The default is 5 ms.
     sys.setswitchinterval(0.0005)
-    runner.serve(runners(), delivery.wait, say_alive)
+    lanes = runners()
+    gc.freeze()  # or each full collection would stop both threads to look through all of torch
+    runner.serve(lanes, delivery.wait, say_alive)
