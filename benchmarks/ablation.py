@@ -40,4 +40,4 @@ if __name__ == "__main__":
         eraser, batch = Eraser(), Batch(orders, outputs, "png")
         eraser.inpainter = Chosen(name, name, name, half(SHIPPED / "inpainter.safetensors"))
         for order in orders:
-            erase_file(eraser, order, batch.place_for(order))
+            erase_file(eraser, order, batch.place_for(order), exact_mask=True)

@@ -1,6 +1,6 @@
 """Scores a folder of erased photos. docs/benchmarks.md explains the figures.
 
-deepangel erase --manifest MANIFEST --out RESULTS
+deepangel erase --manifest MANIFEST --exact-mask --out RESULTS
 python benchmarks/score_erasures.py MANIFEST RESULTS
 
 The manifest's columns are `file` and `mask` for holes whose true background is known, or else

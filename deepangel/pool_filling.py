@@ -20,8 +20,6 @@ from app.tables.studies import Study
 from deepangel.terminal import complain
 from workers.pools import coco
 
-NOTES_SHOWN = 10
-
 
 def items_to_split(folder: Path) -> list[BuildItem]:
     return _photos(folder, "survey")
@@ -59,7 +57,7 @@ def fill_study(
             build = builds.unfinished(db, study, source, object_class)
             if build is None:
                 build = builds.create(db, study, source, object_class)
-                builds.add_items(db, build, items, f"There are no pictures in {source}.")
+                builds.add_items(db, build, items, f"Found nothing to add in {source}.")
         _run(build)
         with transaction() as db:
             _sum_up(db, db.get_one(Study, study.id), db.get_one(Build, build.id), draft)
@@ -76,7 +74,7 @@ def _run(build: Build) -> None:
 
 
 def _sum_up(db: Session, study: Study, build: Build, draft: bool) -> None:
-    report, sizes = builds.report(db, build, NOTES_SHOWN), pool_sizes(db, study)
+    report, sizes = builds.report(db, build), pool_sizes(db, study)
     for item in report.notes:
         complain(f"{item.name}: {item.note}")
     print(

@@ -1,7 +1,6 @@
 """Finds the originals and erasures that the conjurer trains on."""
 
 import io
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +12,14 @@ from sqlalchemy import select
 from app.ground.database import transaction
 from app.ground.errors import UserError
 from app.media import store
-from app.media.photos import Pixels, decode, flattened, photos_in
+from app.media.listing import photos_in, same_name, say_skipped, stem_of
+from app.media.photos import Pixels, decode, flattened
 from app.stimuli import intake
 from app.tables.gallery import Share
-
-log = logging.getLogger(__name__)
+from workers.pools.measures import refuse_unrelated
 
 READ_PIXELS = 4_000_000
+NOTHING_ERASED = "Nothing was erased."
 
 
 @dataclass(frozen=True)
@@ -34,25 +34,29 @@ class Listed:
 
 def in_folder(folder: Path) -> list[Listed]:
     """By its manifest.csv, or by names that end in `_a` and `_b`."""
-    return [
-        Listed(
-            Path(item.photo_at),
-            Path(item.erased_at),
-            item.facts.get("object_class"),
-            item.facts.get("rating"),
-        )
-        for item in intake.pairs(intake.Folder(folder))
-        if item.photo_at and item.erased_at and item.facts.get("objects_removed") != 0
-    ]
+    listed = []
+    for item in intake.pairs(intake.Folder(folder)):
+        if item.note or item.facts.objects_removed == 0:
+            say_skipped(folder / item.name, item.note or NOTHING_ERASED)
+        elif item.photo_at and item.erased_at:
+            paths = Path(item.photo_at), Path(item.erased_at)
+            listed.append(Listed(*paths, item.facts.object_class, item.facts.rating))
+    return listed
 
 
 def beside_originals(erased: Path, originals: Path) -> list[Listed]:
     """What `deepangel erase ORIGINALS --out ERASED` wrote."""
-    by_stem = {path.stem.lower(): path for path in reversed(photos_in(originals))}
-    results = (path for path in photos_in(erased) if path.parent == erased)
-    return [
-        Listed(by_stem[path.stem.lower()], path) for path in results if path.stem.lower() in by_stem
-    ]
+    sources = photos_in(originals)
+    by_stem = {same_name(stem_of(path)): path for path in reversed(sources)}
+    listed = []
+    for path in photos_in(erased):
+        if path.parent == erased and (original := by_stem.get(same_name(stem_of(path)))):
+            listed.append(Listed(original, path))
+        elif path.parent != erased / "masks":
+            say_skipped(path, f"It has no original in {originals}.")
+    for path in sorted(set(sources) - {pair.original for pair in listed}):
+        say_skipped(path, f"It has no erasure in {erased}.")
+    return listed
 
 
 def from_shares() -> list[Listed]:
@@ -92,9 +96,10 @@ def read(pairs: list[Listed]) -> Iterator[tuple[Pixels, Pixels]]:
             if abs(np.divide(*original.shape[:2]) / np.divide(*erased.shape[:2]) - 1) > 0.02:
                 raise UserError("It has another shape than its original.")
             if np.array_equal(original, erased):
-                raise UserError("Nothing was erased.")
+                raise UserError(NOTHING_ERASED)
+            refuse_unrelated(original, erased)
         except UserError as error:
-            log.warning("Skipped %s: %s", pair.erased, error)
+            say_skipped(pair.erased, error)
         else:
             yield original, erased
 

@@ -1,6 +1,7 @@
 """Where networks run and in what precision, and how pixels become tensors."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ from torch import Tensor
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 from torchvision.transforms.functional import normalize
 
-from app.ground.errors import Unavailable, reason_of
+from app.ground.errors import OUT_OF_MEMORY, Unavailable, reason_of
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +91,11 @@ def within_memory() -> Iterator[None]:
     for the next."""
     try:
         yield
-    except (torch.OutOfMemoryError, MemoryError) as error:
+    except (RuntimeError, MemoryError, cv2.error) as error:
+        # On a CPU, torch and OpenCV tell it by their words alone.
+        in_words = re.search("can't allocate memory|Insufficient memory|bad_alloc", str(error))
+        if not (in_words or isinstance(error, torch.OutOfMemoryError | MemoryError)):
+            raise
         error.__traceback__ = None  # its frames hold the tensors that filled the memory
         torch.cuda.empty_cache()
-        raise Unavailable("We ran out of memory on this picture. Try a smaller one.") from None
+        raise Unavailable(OUT_OF_MEMORY) from None

@@ -18,7 +18,8 @@ from torchvision.utils import save_image
 
 from app.ground.errors import Conflict, UserError
 from app.ground.writing import refuse_unwritable, whole_file, write_whole
-from app.media.photos import Pixels, decode, flattened, photos_in
+from app.media.listing import photos_in, say_skipped
+from app.media.photos import Pixels, decode, flattened
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +33,12 @@ def training_photos(folders: list[Path], smallest_side: int, max_pixels: int) ->
         try:
             pixels = flattened(decode(path, max_pixels))
         except UserError as error:
-            log.warning("Skipped %s: %s", path, error)
+            say_skipped(path, error)
             continue
         if min(pixels.shape[:2]) >= smallest_side:
             photos.append(pixels)
+        else:
+            say_skipped(path, f"Its short side is under {smallest_side} pixels.")
     if not photos:
         raise UserError(f"Found no photos of at least {smallest_side} pixels a side to train on.")
     log.info("Training on %d photos", len(photos))

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, contains_eager
 
 from app.forensics.stats.calibration import Reading, Verdict, cells_of, csv_columns
 from app.ground.errors import NotFound
+from app.ground.spreadsheets import inert
 from app.tables.forensics import Scan, ScannedPicture
 
 PAGE_SIZE = 36
@@ -52,8 +53,12 @@ def one(db: Session, picture_id: int) -> ScannedPicture:
 def as_csv(db: Session, search: Search) -> str:
     rows = [
         {"scored_at": picture.scan.created_at.isoformat(timespec="seconds")}
-        | cells_of(picture.name, Reading.model_validate(picture.reading))
-        for picture in db.scalars(_matching(search).where(ScannedPicture.reading.is_not(None)))
+        | (
+            {"file": inert(picture.name), "problem": picture.error}
+            if picture.error
+            else cells_of(picture.name, Reading.model_validate(picture.reading))
+        )
+        for picture in db.scalars(_matching(search).where(ScannedPicture.done))
     ]
     file = io.StringIO()
     columns = ["scored_at", *csv_columns(name for row in rows for name in list(row)[1:])]

@@ -1,12 +1,11 @@
 """Labelled sets: pictures filed as `real/<source>/…` and `fake/<source>/…`."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from app.ground.errors import Unreadable
-from app.media.photos import is_photo_name, photos_in
+from app.media.listing import Files, Folder, Skipped, pictures_among, say_skipped, with_reasons
 
 LAYOUT = "real/<source>/… and fake/<source>/…"
 
@@ -39,17 +38,26 @@ def example_named(name: str) -> Example:
     for at, folder in enumerate(folders):
         if (label := folder.lower()) in ("real", "fake"):
             return Example(name, label == "fake", (*folders[at + 1 :], label)[0])
-    raise Unreadable(f"{name} is in neither real/ nor fake/. The layout is {LAYOUT}.")
+    raise Unreadable("It is in neither real/ nor fake/.")
 
 
-def examples_named(names: Iterable[str], where: str) -> list[Example]:
-    examples = [example_named(name) for name in filter(is_photo_name, names)]
+def examples_among(files: Files, where: str) -> tuple[list[Example], list[Skipped]]:
+    names, skipped = pictures_among(files)
+    examples = []
+    for name in names:
+        try:
+            examples.append(example_named(name))
+        except Unreadable as error:
+            skipped.append(Skipped(name, str(error)))
     for label in ("real", "fake"):
         if not any(one.is_fake == (label == "fake") for one in examples):
-            raise Unreadable(f"{where} has no {label} pictures. The layout is {LAYOUT}.")
-    return examples
+            refusal = f"{where} has no {label} pictures. The layout is {LAYOUT}."
+            raise Unreadable(with_reasons(refusal, skipped))
+    return examples, skipped
 
 
 def examples_in(folder: Path) -> list[Example]:
-    names = (path.relative_to(folder).as_posix() for path in photos_in(folder))
-    return examples_named(names, str(folder))
+    examples, skipped = examples_among(Folder(folder), str(folder))
+    for name, reason in skipped:
+        say_skipped(folder / name, reason)
+    return sorted(examples, key=lambda one: Path(one.name))

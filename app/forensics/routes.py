@@ -9,7 +9,13 @@ from starlette.datastructures import FormData
 from app.accounts.access import admin
 from app.forensics import history, service
 from app.forensics.fingerprints import shipped_fingerprints, spectrum_png
-from app.forensics.stats.calibration import VERDICTS, Question, name_of, rates_in_words
+from app.forensics.stats.calibration import (
+    SMALLEST_JUDGED,
+    VERDICTS,
+    Question,
+    name_of,
+    rates_in_words,
+)
 from app.ground.database import transaction
 from app.jobs import service as jobs
 from app.media import store
@@ -63,7 +69,13 @@ def one_picture(request: Request, db: Db, picture_id: RowId) -> Response:
     found = history.one(db, picture_id)
     assert found.scan.job is not None
     progress = jobs.progress_of(db, found.scan.job)
-    return page(request, "forensics/picture.html", picture=found, progress=progress)
+    return page(
+        request,
+        "forensics/picture.html",
+        picture=found,
+        progress=progress,
+        smallest=SMALLEST_JUDGED,
+    )
 
 
 @router.get("/pictures/{picture_id}/{view}")

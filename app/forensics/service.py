@@ -9,7 +9,7 @@ from sqlalchemy import delete, exists, func, insert, literal, select, union
 from sqlalchemy.orm import Session
 
 from app.forensics.kinds import ScorePictures
-from app.forensics.labelled import example_named, examples_named
+from app.forensics.labelled import example_named, examples_among
 from app.forensics.stats.calibration import (
     Calibration,
     Calibrations,
@@ -21,7 +21,7 @@ from app.forensics.stats.scored import Record, ScoredSet
 from app.ground.errors import Conflict, NotFound, TooLarge, Unreadable, UserError
 from app.jobs import service as jobs
 from app.media import store
-from app.media.photos import is_photo_name
+from app.media.listing import Skipped, pictures_among, with_reasons
 from app.media.uploaded import Uploaded
 from app.tables.experiment import Answer, Participant, Trial, enrolled_in
 from app.tables.forensics import Fingerprint, OwnCalibration, Purpose, Scan, ScannedPicture
@@ -31,22 +31,22 @@ PICTURE_KEYS = ("file_key", "preview_key", "generated_map_key", "erased_map_key"
 
 
 def scan_pictures(db: Session, files: Uploaded) -> Scan:
-    """A lone file is tried whatever its name. Of many, those named as pictures are."""
-    names = files.names()
-    names = names if len(names) == 1 else list(filter(is_photo_name, names))
+    names, skipped = pictures_among(files)
     if not names:
-        raise UserError("There are no pictures in what you sent.")
+        raise UserError(with_reasons("There are no pictures in what you sent.", skipped))
     title = names[0] if len(names) == 1 else f"{len(names):,} pictures"
-    return _start(db, Scan(purpose="pictures", title=title[-200:]), files, names)
+    return _start(db, Scan(purpose="pictures", title=title[-200:]), files, names, skipped)
 
 
 def scan_labelled(db: Session, files: Uploaded, title: str, question: Question) -> Scan:
-    names = [one.name for one in examples_named(files.names(), "This set")]
+    examples, skipped = examples_among(files, "This set")
     scan = Scan(purpose="labelled", title=title[:200] or "Labelled set", question=question)
-    return _start(db, scan, files, names)
+    return _start(db, scan, files, [one.name for one in examples], skipped)
 
 
-def _start(db: Session, scan: Scan, files: Uploaded, names: Sequence[str]) -> Scan:
+def _start(
+    db: Session, scan: Scan, files: Uploaded, names: Sequence[str], skipped: Sequence[Skipped]
+) -> Scan:
     db.add(scan)
     db.flush()
     for name in names:
@@ -56,6 +56,10 @@ def _start(db: Session, scan: Scan, files: Uploaded, names: Sequence[str]) -> Sc
         except (Unreadable, TooLarge) as error:
             picture.done, picture.error = True, str(error)
         db.add(picture)
+    db.add_all(
+        ScannedPicture(scan_id=scan.id, name=name, done=True, error=reason)
+        for name, reason in skipped
+    )
     scan.job = jobs.submit(db, ScorePictures(scan_id=scan.id))
     return scan
 
@@ -115,7 +119,7 @@ def progress_of(db: Session, scan: Scan) -> ScanProgress:
     counts = select(func.count(), func.count().filter(ScannedPicture.done))
     failed = select(ScannedPicture).filter_by(scan_id=scan.id).where(ScannedPicture.error != "")
     total, done = db.execute(counts.where(ScannedPicture.scan_id == scan.id)).one()
-    return ScanProgress(total, done, list(db.scalars(failed.limit(20))))
+    return ScanProgress(total, done, list(db.scalars(failed.order_by(ScannedPicture.id))))
 
 
 def scored_set(db: Session, scan: Scan) -> ScoredSet:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+OUT_OF_MEMORY = "We ran out of memory on this picture. Try a smaller one."
+
 
 class UserError(Exception):
     """Its message is shown to the user as it stands."""

@@ -6,13 +6,13 @@ from uuid import UUID
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
-from app.ground.errors import Conflict, NotFound, UserError
+from app.ground.errors import Conflict, NotFound, TooLarge, Unreadable, UserError
 from app.jobs import service as jobs
 from app.lab.kinds import Investigate, Place
-from app.lab.limits import ENCODERS, FEWEST, sampled
+from app.lab.limits import ENCODERS, FEWEST, MOST, sampled
 from app.lab.plot import Plot, Point
 from app.media import store
-from app.media.photos import is_photo_name
+from app.media.listing import Skipped, pictures_among, with_reasons
 from app.media.uploaded import Uploaded
 from app.stimuli.service import least_cropped
 from app.tables.lab import LabPicture, LabRun
@@ -25,12 +25,21 @@ MOST_PLACED = 30
 def from_uploads(
     db: Session, titles: Sequence[str], sets: Sequence[Uploaded], encoder: str
 ) -> LabRun:
-    pictures = [
-        LabPicture(name=name[-200:], side=side, file_key=store.put(db, files.read(name)))
-        for side, files in enumerate(sets)
-        for name in sampled(list(filter(is_photo_name, files.names())))
-    ]
-    return _start(db, " and ".join(titles), titles, pictures, encoder)
+    pictures, skipped = [], []
+    for side, files in enumerate(sets):
+        names, others = pictures_among(files)
+        drawn = sampled(names)
+        undrawn = sorted(set(names) - set(drawn))
+        others += [Skipped(name, f"It is not among the {MOST:,} drawn.") for name in undrawn]
+        for name in drawn:
+            try:
+                key = store.put(db, files.read(name))
+            except (Unreadable, TooLarge) as error:
+                others.append(Skipped(name, str(error)))
+            else:
+                pictures.append(LabPicture(name=name[-200:], side=side, file_key=key))
+        skipped += [f"{titles[side]}/{one}" for one in others]
+    return _start(db, " and ".join(titles), titles, pictures, encoder, skipped)
 
 
 def from_study(db: Session, study: Study, encoder: str) -> LabRun:
@@ -52,15 +61,26 @@ def from_study(db: Session, study: Study, encoder: str) -> LabRun:
 
 
 def _start(
-    db: Session, title: str, titles: Sequence[str], pictures: list[LabPicture], encoder: str
+    db: Session,
+    title: str,
+    titles: Sequence[str],
+    pictures: list[LabPicture],
+    encoder: str,
+    skipped: Sequence[str] = (),
 ) -> LabRun:
     if encoder and encoder not in ENCODERS:
         raise UserError(f"The encoders are {', '.join(ENCODERS)}.")
     for side, name in enumerate(titles):
         if (count := sum(picture.side == side for picture in pictures)) < FEWEST:
-            raise UserError(f"“{name}” has {count} pictures. A set needs {FEWEST}.")
+            raise UserError(
+                with_reasons(f"“{name}” has {count} pictures. A set needs {FEWEST}.", skipped)
+            )
     run = LabRun(
-        title=title, first_title=titles[0], second_title=titles[1], encoder=encoder or None
+        title=title,
+        first_title=titles[0],
+        second_title=titles[1],
+        encoder=encoder or None,
+        skipped=list(skipped),
     )
     db.add(run)
     db.flush()

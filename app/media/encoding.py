@@ -1,12 +1,14 @@
-"""Writes photos as PNG or JPEG, with their colour profile and nothing else of the source file."""
+"""Writes photos as PNG or JPEG, with their colour profile and only the metadata that is passed."""
 
 import io
 import zlib
+from dataclasses import asdict
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
+from app.media.metadata import Metadata
 from app.media.photos import Mask, Photo, Pixels, flattened
 
 PREVIEW_SIDE = 1600
@@ -21,7 +23,7 @@ _XMP = (
 )
 
 
-def png(photo: Photo, *, ai_edited: bool = False) -> bytes:
+def png(photo: Photo, *, ai_edited: bool = False, metadata: Metadata | None = None) -> bytes:
     image = Image.fromarray(photo.pixels)
     if photo.alpha is not None:
         image.putalpha(Image.fromarray(photo.alpha))
@@ -29,15 +31,26 @@ def png(photo: Photo, *, ai_edited: bool = False) -> bytes:
     if ai_edited:
         notes.add_itxt("XML:com.adobe.xmp", _XMP)
     # On photos, run-length coding is several times as fast as the default and hardly larger.
-    return _saved(image, "PNG", icc_profile=photo.profile, pnginfo=notes, compress_type=zlib.Z_RLE)
+    return _saved(
+        image,
+        "PNG",
+        icc_profile=photo.profile,
+        pnginfo=notes,
+        compress_type=zlib.Z_RLE,
+        **_options(metadata),
+    )
 
 
-def jpeg(photo: Photo, quality: int, *, ai_edited: bool = False) -> bytes:
+def jpeg(
+    photo: Photo, quality: int, *, ai_edited: bool = False, metadata: Metadata | None = None
+) -> bytes:
     if photo.alpha is not None:
         photo = Photo(flattened(photo))
     xmp = _XMP.encode() if ai_edited else None
     image = Image.fromarray(photo.pixels)
-    return _saved(image, "JPEG", quality=quality, icc_profile=photo.profile, xmp=xmp)
+    return _saved(
+        image, "JPEG", quality=quality, icc_profile=photo.profile, xmp=xmp, **_options(metadata)
+    )
 
 
 def preview(photo: Photo, *, ai_edited: bool = False) -> bytes:
@@ -47,7 +60,14 @@ def preview(photo: Photo, *, ai_edited: bool = False) -> bytes:
 
 
 def mask_png(mask: Mask) -> bytes:
-    return _saved(Image.fromarray(mask).convert("L"), "PNG", compress_level=1)
+    """Marked as upright, which settles how it lies on a photo that is stored turned."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 1
+    return _saved(Image.fromarray(mask).convert("L"), "PNG", compress_level=1, exif=exif)
+
+
+def _options(metadata: Metadata | None) -> dict[str, object]:
+    return {name: value for name, value in asdict(metadata or Metadata()).items() if value}
 
 
 def _shrunk(pixels: Pixels) -> Pixels:

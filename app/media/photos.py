@@ -2,11 +2,13 @@
 
 import io
 import math
+import re
 import struct
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -14,7 +16,9 @@ import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from app.ground.errors import TooLarge, Unreadable
+from app.ground.errors import OUT_OF_MEMORY, TooLarge, Unreadable
+from app.media import deep_tiffs
+from app.media.colour import in_eight_bits, profile_for
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -24,13 +28,14 @@ MAX_BYTES = 100_000_000
 MAX_PIXELS = 210_000_000
 WORKING_PIXELS = 26_000_000
 MIN_SIDE = 16
+# OpenCV's warps end at 32,767 pixels, and models take a short side of their own size.
+MAX_SIDE, MAX_ASPECT = 32_000, 64
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".hif"}
-SUFFIXES |= {".gif", ".tif", ".tiff", ".bmp"}
+_DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, zlib.error
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
 
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a clearer message
+Image.MAX_IMAGE_PIXELS = None  # `_check_size` applies MAX_PIXELS, with a clearer message
 
 
 @dataclass(frozen=True)
@@ -47,63 +52,94 @@ class Photo:
         return self.pixels.shape[1], self.pixels.shape[0]
 
 
-def is_photo_name(name: str) -> bool:
-    """By its ending, and leaving out hidden files such as macOS's `._` twins."""
-    path = PurePath(name)
-    return path.suffix.lower() in SUFFIXES and not any(part.startswith(".") for part in path.parts)
-
-
-def photos_in(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob("*") if is_photo_name(str(path.relative_to(folder))))
-    return sorted(path for path in found if path.is_file())
-
-
 @contextmanager
 def opened(source: Source) -> Iterator[Image.Image]:
-    """Read the header only, and refuse what is no picture or is past the limits."""
+    """Refuse what is no picture or is past the limits, from its header."""
+    pixels = WORKING_PIXELS
     try:
-        with Image.open(source, formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise TooLarge(
-                    f"This picture has {image.width * image.height / 1e6:,.0f} megapixels. "
-                    f"The limit is {MAX_PIXELS // 10**6}."
-                )
-            if min(image.size) < MIN_SIDE:
-                raise Unreadable(f"This picture is too small: each side needs {MIN_SIDE} pixels.")
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            image = deep_tiffs.read(file, _check_size) or Image.open(file, formats=FORMATS)
+            _check_size(*image.size)
+            pixels = image.width * image.height
+            if not image.info.get("icc_profile") and (nclx := _nclx(image, file)):
+                image.info["icc_profile"] = profile_for(*nclx)
             yield image
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise Unreadable(f"{error.strerror}.") from error
     except UnidentifiedImageError as error:
         raise Unreadable(
             "This file is not a picture that we can read. Try a JPEG, PNG, WebP, AVIF or HEIC."
         ) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+    except (MemoryError, *_DAMAGE) as error:
+        if isinstance(error, MemoryError) or not _has_room_for(pixels):
+            raise TooLarge(OUT_OF_MEMORY) from None
         raise Unreadable("This picture is damaged or incomplete. Try saving it again.") from error
+
+
+def _check_size(width: int, height: int) -> None:
+    short, long = sorted((width, height))
+    if width * height > MAX_PIXELS:
+        raise TooLarge(
+            f"This picture has {width * height / 1e6:,.0f} megapixels. "
+            f"The limit is {MAX_PIXELS // 10**6}."
+        )
+    if short < MIN_SIDE:
+        raise Unreadable(f"This picture is too small: each side needs {MIN_SIDE} pixels.")
+    if long > min(MAX_SIDE, MAX_ASPECT * short):
+        raise TooLarge(
+            f"This picture is {width:,}×{height:,} pixels. Its long side may be {MAX_SIDE:,} "
+            f"pixels, and {MAX_ASPECT} times the short one. Crop it first."
+        )
+
+
+def _has_room_for(pixels: int) -> bool:
+    """Codecs that get no memory report a broken file, so ask for as much as they may have."""
+    try:
+        np.empty(16 * pixels + 100_000_000, np.uint8)
+    except MemoryError:
+        return False
+    return True
+
+
+def _nclx(image: Image.Image, file: IO[bytes]) -> tuple[int, int] | None:
+    """The codes by which HEIC and AVIF name their primaries and curve. Pillow drops AVIF's."""
+    if codes := image.info.get("nclx_profile"):
+        return codes["color_primaries"], codes["transfer_characteristics"]
+    if image.format == "AVIF":
+        file.seek(0)
+        if box := re.search(rb"\0\0\0\x13colrnclx(..)(..)", file.read(2**20), re.DOTALL):
+            return int.from_bytes(box[1]), int.from_bytes(box[2])
+    return None
 
 
 def decode(source: Source, max_pixels: int = WORKING_PIXELS) -> Photo:
     with opened(source) as image:
-        scale = math.sqrt(max_pixels / (image.width * image.height))
-        if scale < 1:
-            image.draft(None, (int(image.width * scale), int(image.height * scale)))
-        image.load()
-        profile, turn = _profile(image), _turn_upright(image)
-        image = _eight_bit(image)
-        if image.width * image.height > max_pixels:
-            shrink = math.sqrt(max_pixels / (image.width * image.height))
-            size = max(1, int(image.width * shrink)), max(1, int(image.height * shrink))
-            image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=1.3)
+        return photo_of(image, max_pixels)
 
-        if turn is not None:
-            image = image.transpose(turn)
 
-        alpha = None
-        if image.mode in ("RGBA", "LA"):
-            alpha = np.asarray(image.getchannel("A"))
-            image = image.convert(image.mode[:-1])
-        if image.mode != "RGB":
-            image, profile = _as_srgb(image, profile), None
-        pixels = np.array(image)
+def photo_of(image: Image.Image, max_pixels: int) -> Photo:
+    """Call it inside `opened`, which explains its failures."""
+    scale = math.sqrt(max_pixels / (image.width * image.height))
+    if scale < 1:
+        image.draft(None, (int(image.width * scale), int(image.height * scale)))
+    image.load()
+    profile, turn = _profile(image), turn_upright(image)
+    image = _eight_bit(image)
+    if image.width * image.height > max_pixels:
+        shrink = math.sqrt(max_pixels / (image.width * image.height))
+        size = max(1, int(image.width * shrink)), max(1, int(image.height * shrink))
+        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=1.3)
+
+    if turn is not None:
+        image = image.transpose(turn)
+
+    alpha = None
+    if image.mode in ("RGBA", "LA"):
+        alpha = np.asarray(image.getchannel("A"))
+        image = image.convert(image.mode[:-1])
+    if image.mode != "RGB":
+        image, profile = _as_srgb(image, profile), None
+    pixels = np.array(image)
 
     if alpha is not None:
         pixels[alpha == 0] = 255  # what the owner cannot see must not reach a model or a viewer
@@ -120,7 +156,7 @@ def flattened(photo: Photo) -> Pixels:
     return np.asarray(image)
 
 
-def _turn_upright(image: Image.Image) -> Image.Transpose | None:
+def turn_upright(image: Image.Image) -> Image.Transpose | None:
     """Not `exif_transpose`, which also rewrites the metadata and fails where that is malformed."""
     turns = (
         "FLIP_LEFT_RIGHT",
@@ -136,8 +172,12 @@ def _turn_upright(image: Image.Image) -> Image.Transpose | None:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these
+        samples = np.asarray(image)
+        signed = image.getexif().get(ExifTags.Base.SampleFormat) == 2
+        if image.mode == "I" and not signed:
+            samples = samples.view(np.uint32)
+        return Image.fromarray(in_eight_bits(samples))
     base = "L" if image.mode in ("1", "L", "LA") else "RGB"
     mode = "CMYK" if image.mode == "CMYK" else base + "A" * image.has_transparency_data
     return image if image.mode == mode else image.convert(mode)
@@ -146,7 +186,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 def _profile(image: Image.Image) -> bytes | None:
     """The colour profile, unless it is one that viewers would ignore too."""
     profile: bytes | None = image.info.get("icc_profile")
-    grey = image.mode in ("1", "L", "LA") or image.mode.startswith("I")
+    grey = image.mode in ("1", "L", "LA") or image.mode.startswith(("I", "F"))
     space = b"CMYK" if image.mode == "CMYK" else b"GRAY" if grey else b"RGB "
     if not profile or profile[16:20] != space:
         return None

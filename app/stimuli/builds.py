@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.ground.errors import Conflict, NotFound, UserError
 from app.jobs import service as jobs
+from app.media.listing import Skipped, with_reasons
 from app.stimuli.kinds import BuildPools
 from app.tables.gallery import Share
 from app.tables.stimuli import Build, BuildItem, Stimulus
@@ -28,15 +29,17 @@ def create(db: Session, study: Study, source: str, object_class: str | None = No
 
 
 def add_items(db: Session, build: Build, items: Iterable[BuildItem], if_none: str) -> None:
-    remaining, count = iter(items), 0
+    remaining, count, skipped = iter(items), 0, []
     while batch := list(islice(remaining, 1000)):
         for item in batch:
             item.build_id = build.id
+            if item.outcome == "skipped":
+                skipped.append(Skipped(item.name, item.note or ""))
         db.add_all(batch)
         db.flush()
         count += len(batch)
-    if not count:
-        raise UserError(if_none)
+    if count == len(skipped):
+        raise UserError(with_reasons(if_none, skipped))
 
 
 def queue(db: Session, build: Build) -> None:
@@ -86,7 +89,8 @@ class Report:
         return not self.build.finished_at and not self.stalled
 
 
-def report(db: Session, build: Build, notes: int = 20) -> Report:
+def report(db: Session, build: Build, notes: int | None = None) -> Report:
+    """`notes` limits how many of the files that did not go in are listed."""
     mine = BuildItem.build_id == build.id
     groups = select(BuildItem.outcome, BuildItem.step, func.count()).where(mine)
     outcomes: Counter[str] = Counter()
@@ -97,11 +101,15 @@ def report(db: Session, build: Build, notes: int = 20) -> Report:
         # Finding a photo's objects is about half of the work on it.
         surveyed = step in ("split", "erase") or (step == "real" and build.balance is not None)
         done += count * (1 if outcome else 0.5 * surveyed)
-    troubled = select(BuildItem).where(mine, BuildItem.outcome.in_(("failed", "duplicate")))
+    troubled = select(BuildItem).where(
+        mine, BuildItem.outcome.in_(("failed", "skipped", "duplicate"))
+    )
     first = troubled.order_by(BuildItem.outcome.desc(), BuildItem.id).limit(notes)
     return Report(build, outcomes, done / (total or 1), list(db.scalars(first)))
 
 
 def reports(db: Session, study: Study) -> list[Report]:
     latest = select(Build).filter_by(study_id=study.id).order_by(Build.id.desc()).limit(10)
-    return [report(db, build) for build in db.scalars(latest).all()]
+    return [
+        report(db, build, None if build.finished_at else 20) for build in db.scalars(latest).all()
+    ]

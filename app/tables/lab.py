@@ -1,4 +1,4 @@
-from sqlalchemy import ForeignKey
+from sqlalchemy import ARRAY, ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.tables.base import Base, CreatedAt, Json, SerialId
@@ -18,6 +18,8 @@ class LabRun(Base):
     plot_key: Mapped[MediaKey | None]
     # Each has a name, its HTML, and its table as CSV.
     sections: Mapped[list[Json]] = mapped_column(default=list, deferred=True)
+    # Uploaded files that never became pictures of the run, each with the reason.
+    skipped: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
     withdrawn: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[CreatedAt]
 

@@ -5,7 +5,8 @@ from uuid import UUID
 from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.tables.base import Base, CreatedAt, Json, SerialId, one_of
+from app.tables.base import Base, CreatedAt, Json, JsonOf, SerialId, one_of
+from app.tables.build_notes import Facts, Plan
 from app.tables.jobs import Job
 from app.tables.media import MediaKey
 
@@ -82,7 +83,7 @@ class Build(Base):
 
 # A photo to split goes survey → split → erase or real. Ready-made pairs and shares start at theirs.
 Step = Literal["survey", "split", "erase", "pair", "share", "real"]
-Outcome = Literal["added", "duplicate", "left out", "failed"]
+Outcome = Literal["added", "duplicate", "left out", "skipped", "failed"]
 
 
 class BuildItem(Base):
@@ -111,10 +112,9 @@ class BuildItem(Base):
     erased_at: Mapped[str | None]
     share_id: Mapped[UUID | None] = mapped_column(ForeignKey("shares.id"))
     may_edit: Mapped[bool] = mapped_column(default=True)
-    # Columns of the stimulus that are known in advance, such as its credit or rating.
-    facts: Mapped[Json] = mapped_column(default=dict)
+    facts: Mapped[Facts] = mapped_column(JsonOf(Facts), default=Facts())
     perceptual_hash: Mapped[int | None] = mapped_column("fingerprint", BigInteger, index=True)
     outlines: Mapped[list[Json] | None]
-    plan: Mapped[Json | None]
+    plan: Mapped[Plan | None] = mapped_column(JsonOf(Plan))
     outcome: Mapped[str | None]
     note: Mapped[str | None]

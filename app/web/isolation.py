@@ -36,8 +36,12 @@ class Isolated:
                         cancellable=True,
                         limiter=self._own_processes,
                     )
-            except (TimeoutError, anyio.BrokenWorkerProcess) as error:
+            except TimeoutError as error:
                 raise Unavailable(self.failure) from error
+            except (MemoryError, anyio.BrokenWorkerProcess) as error:
+                raise Unavailable(
+                    "The work was cut off, most likely as we ran out of memory."
+                ) from error
 
 
 def _politely(function: Callable[..., Result] | str, *arguments: Any) -> Result:

@@ -24,20 +24,20 @@ def conjure(
     override_settings(conjurer=conjurer)
     from workers.erase import orders
 
-    wanted = orders.for_photos(photos, None)
-    batch = orders.Batch(wanted, Outputs.of("conjure", out, overwrite=overwrite), file_format)
+    outputs = Outputs.of("conjure", out, overwrite=overwrite)
+    wanted = orders.for_photos(photos, None, outputs)
+    batch = orders.Batch(wanted, outputs, file_format)
     rows = Rows(wanted, partial(batch.place_for, with_mask=False))
 
-    from app.media.photos import MAX_PIXELS, decode
     from workers.catalogue import CONJURER
     from workers.choosing import choose
-    from workers.erase.files import write_files
+    from workers.erase.files import read_original, write_files
 
     model = choose(CONJURER).model
 
     def summon(order: orders.Order, place: orders.Place) -> str:
-        assert order.photo is not None
-        write_files(place, model.summon(decode(order.photo, MAX_PIXELS)).photo)
+        original = read_original(order)
+        write_files(place, model.summon(original.photo).photo, original.metadata)
         return f"wrote {out / place.result}"
 
     rows.work_through("Conjuring", summon)

@@ -12,7 +12,7 @@ from app.ground.writing import Outputs
 from deepangel.terminal import Overwrite, complain, one_file_out, override_settings, print_table
 
 if TYPE_CHECKING:
-    from app.forensics.stats.calibration import Calibrations
+    from app.forensics.stats.calibration import Calibrations, Reading
 
 CALIBRATION = Path("calibration.json")
 Labelled = Annotated[
@@ -38,8 +38,15 @@ def detect(
     calibration: CalibrationFile = None,
 ) -> None:
     """Say whether pictures are real, generated or edited. Needs no server."""
-    from app.forensics.stats.calibration import cells_of, csv_columns, name_of, read
-    from app.media.photos import photos_in
+    from app.forensics.stats.calibration import (
+        TOO_SMALL,
+        cells_of,
+        csv_columns,
+        is_too_small,
+        name_of,
+        read,
+    )
+    from app.media.listing import photos_in
 
     override_settings(detector_dir=weights)
     calibrations = _calibrations(calibration)
@@ -62,18 +69,28 @@ def detect(
     if as_csv:
         writer.writeheader()
     for batch, pictures in batches_of(files):
-        for (path, _), findings in zip(batch, panel.examine(pictures), strict=True):
-            reading, scored = read(scores_of(findings), calibrations), scored + 1
+        large = [one for one in pictures if not is_too_small(one.shape)]
+        findings = iter(panel.examine(large) if large else ())
+        for (path, _), picture in zip(batch, pictures, strict=True):
+            small, scored = is_too_small(picture.shape), scored + 1
+            reading = TOO_SMALL if small else read(scores_of(next(findings)), calibrations)
             if as_csv:
                 writer.writerow(cells_of(str(path), reading))
             else:
-                chances = {"generated": reading.generated, "edited": reading.erased}
-                shown = ", ".join(f"{k} {v:.0%}" for k, v in chances.items() if v is not None)
-                print(f"{path}: {reading.verdict} ({shown or 'not calibrated'})")
+                print(f"{path}: {_in_words(reading)}")
         sys.stdout.flush()
     if scored < len(files):
         complain(f"{len(files) - scored} of {len(files)} could not be read.")
         raise typer.Exit(1)
+
+
+def _in_words(reading: "Reading") -> str:
+    from app.forensics.stats.calibration import SMALLEST_JUDGED
+
+    chances = {"generated": reading.generated, "edited": reading.erased}
+    shown = ", ".join(f"{k} {v:.0%}" for k, v in chances.items() if v is not None)
+    why_none = "not calibrated" if reading.opinions else f"each side needs {SMALLEST_JUDGED} pixels"
+    return f"{reading.verdict} ({shown or why_none})"
 
 
 def benchmark(

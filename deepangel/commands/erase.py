@@ -30,8 +30,15 @@ def erase(
     manifest: Annotated[
         Path | None,
         typer.Option(
-            exists=True, dir_okay=False, help="A CSV with the columns file, and object or mask."
+            exists=True, dir_okay=False, help="A table with the columns file, and object or mask."
         ),
+    ] = None,
+    exact_mask: Annotated[
+        bool, typer.Option("--exact-mask", help="Do not widen the manifest's masks.")
+    ] = False,
+    mask_orientation: Annotated[
+        Literal["upright", "stored"] | None,
+        typer.Option(help="How masks lie on photos that are stored turned, if either would fit."),
     ] = None,
     file_format: Format = "png",
     overwrite: Overwrite = False,
@@ -46,12 +53,13 @@ def erase(
     override_settings(segmenter=segmenter, inpainter=inpainter)
     from workers.erase import orders
 
+    outputs = Outputs.of("erase", out, overwrite=overwrite)
     wanted = (
         orders.in_manifest(manifest, object_class)
         if manifest
-        else orders.for_photos(photos or [], object_class or "")
+        else orders.for_photos(photos or [], object_class or "", outputs)
     )
-    batch = orders.Batch(wanted, Outputs.of("erase", out, overwrite=overwrite), file_format)
+    batch = orders.Batch(wanted, outputs, file_format)
     rows = Rows(wanted, batch.place_for)
 
     from workers.erase.eraser import Eraser
@@ -61,7 +69,8 @@ def erase(
     if any(order.object for order in wanted):
         eraser.segmenter  # noqa: B018  (a model that cannot load stops the run, not each photo)
     eraser.inpainter  # noqa: B018
-    rows.work_through("Erasing", partial(erase_file, eraser))
+    work = partial(erase_file, eraser, exact_mask=exact_mask, mask_orientation=mask_orientation)
+    rows.work_through("Erasing", work)
 
 
 class Rows:
@@ -80,8 +89,10 @@ class Rows:
     def work_through(self, doing: str, work: "Callable[[Order, Place], str]") -> None:
         from rich.progress import track
 
+        from workers.compute import within_memory
+
         for order, place in track(self.ready, doing, transient=True):
-            with self._attempt(order):
+            with self._attempt(order), within_memory():
                 print(f"{order.label}: {work(order, place)}")
         self._sum_up()
 

@@ -29,7 +29,7 @@ def lab(
 ) -> None:
     """Find out whether, and why, two sets of pictures separate in an encoder. Needs no server."""
     from app.lab.limits import FEWEST, TableName, sampled
-    from app.media.photos import photos_in
+    from app.media.listing import photos_in, say_skipped
 
     outputs = Outputs.of("lab", out, first, second, overwrite=overwrite)
     outputs.check("report.html", *(f"{name}.csv" for name in get_args(TableName)))
@@ -59,11 +59,10 @@ def lab(
         for name in names[side]
     ]
     chosen, body = choose(ENCODER, encoder), ""
+    pictures = Collection(titles, FolderCache(out / "cache"), on_skip=say_skipped)
     with Bar(transient=True) as bar:
         task = bar.add_task("Starting", total=1)
-        for news in lab.investigate(
-            Collection(titles, FolderCache(out / "cache")), sources, chosen
-        ):
+        for news in lab.investigate(pictures, sources, chosen):
             if isinstance(news, lab.Progress):
                 bar.update(task, description=news.stage, completed=news.fraction)
                 continue

@@ -6,8 +6,8 @@ from PIL import Image
 
 from app.ground.errors import Conflict, Unreadable
 from app.ground.writing import Outputs
-from tests.helpers import COFFEE, blotches, bundled, command, encoded, with_patch
-from workers.erase.orders import Batch, Order, in_manifest
+from tests.helpers import COFFEE, blotches, bundled, command, encoded, run_here, with_patch, written
+from workers.erase.orders import Batch, Order, for_photos, in_manifest
 
 
 def test_a_manifest_with_good_and_bad_rows(tmp_path):
@@ -24,7 +24,9 @@ def test_a_manifest_with_good_and_bad_rows(tmp_path):
         "file,object,mask,other\nbroken.jpg,dog,,\ncoffee.png,Spoon,,x\nmissing.jpg,dog,,\n"
         "no zebra.png,zebra,,\nturned.png,,hole.png,\n"
     )
-    run = command("erase", "--manifest", tmp_path / "list.csv", "--out", tmp_path / "out")
+    run = command(
+        "erase", "--manifest", tmp_path / "list.csv", "--out", tmp_path / "out", "--exact-mask"
+    )
 
     def result(name):
         return np.asarray(Image.open(tmp_path / "out" / name))
@@ -39,6 +41,32 @@ def test_a_manifest_with_good_and_bad_rows(tmp_path):
     assert changed.any() and (result("masks/coffee.png")[changed] == 255).all()
     assert (result("turned.png")[~hole] == upright[~hole]).all()
     assert ((result("masks/turned.png") > 0) == hole).all()
+
+
+def test_a_mask_is_widened_a_bad_one_fails_its_row_and_a_second_run_is_the_same(tmp_path):
+    photo = encoded(blotches(1, (128, 128)))
+    hole = np.zeros((128, 128), bool)
+    hole[50:70, 50:70] = True
+    files = {
+        "Café.PNG": photo,
+        "b.png": photo,
+        "m.png": encoded(hole),
+        "no.png": encoded(hole & False),
+    }
+    rows = "file\tmask\ncafe\u0301.png\tM.png\nb.png\tno.png\n".encode("utf-16")
+    written(tmp_path, files | {"list.txt": rows})
+    for _ in range(2):
+        run = run_here("erase", "--manifest", tmp_path / "list.txt", "--out", tmp_path / "out")
+        assert run.exit_code == 1 and "no.png: It marks nothing" in run.stderr
+        assert "1 of 2 failed" in run.stderr and not (tmp_path / "out/b.png").exists()
+    used = np.asarray(Image.open(tmp_path / "out/masks/Café.png")) > 0
+    assert used[47:73, 50:70].all() and used.sum() < 2.5 * hole.sum()
+
+
+def test_results_inside_the_folder_are_not_taken_as_photos_next_time(tmp_path):
+    outputs = Outputs.of("erase", written(tmp_path, {"a.jpg": b"photo"}))
+    outputs.made_from(tmp_path / "a.jpg").write({"a.png": b"result", "masks/a.png": b"mask"})
+    assert [order.photo.name for order in for_photos([tmp_path], "dog", outputs)] == ["a.jpg"]
 
 
 def test_a_misspelt_class_gets_a_suggestion(tmp_path):

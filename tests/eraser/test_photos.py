@@ -2,18 +2,25 @@
 
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
 
+from app.erase.cleaning import clean
 from app.ground.errors import TooLarge, Unreadable, UserError
+from app.ground.writing import Outputs
 from app.media import encoding
 from app.media.photos import decode, flattened
 from tests.helpers import blotches, encoded
+from workers.erase.files import read_original, write_files
+from workers.erase.orders import Order, Place
 
 PICTURE = blotches(1, (96, 64))
 IMAGE = Image.fromarray(PICTURE)
@@ -135,3 +142,102 @@ def test_damage_gives_a_photo_or_a_message(content, at, junk):
         assert "picture" in str(error)
     else:
         assert photo.pixels.dtype == np.uint8 and photo.pixels.shape[2] == 3
+
+
+@pytest.mark.parametrize("size", [(33_000, 600), (16, 1100)])
+def test_an_extreme_shape_is_refused_from_the_header(size):
+    with pytest.raises(TooLarge, match="Crop it"):
+        read(encoded(Image.new("1", size))[:100])
+
+
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "white"),
+    [
+        ("f4", 1),
+        ("f4", 255),
+        ("f4", 65535),
+        ("u2", 4095),
+        ("u2", 65535),
+        ("u4", 2**32 - 1),
+        ("i4", 255),
+    ],
+)
+def test_a_deep_tiff_looks_like_its_eight_bit_twin(kind, white, colour):
+    picture, file = PICTURE if colour else PICTURE[..., :1], io.BytesIO()
+    samples = (picture.squeeze() * float(white) / 255).astype(kind)
+    tifffile.imwrite(
+        file, samples, photometric="rgb" if colour else "minisblack", compression="zlib"
+    )
+    assert gap(read(file.getvalue()).pixels, picture) < 0.5
+
+
+def with_nclx(primaries, transfer, colour):
+    content = encoded(Image.new("RGB", (32, 32), colour), "AVIF", quality=100)
+    at = content.index(b"nclx") + 4
+    return content[:at] + struct.pack(">HH", primaries, transfer) + content[at + 4 :]
+
+
+@pytest.mark.parametrize(
+    ("primaries", "transfer", "stored", "in_srgb"),
+    [
+        (1, 13, (200, 100, 50), (200, 100, 50)),
+        (12, 13, (234, 51, 35), (255, 0, 0)),  # sRGB's red, as Display P3 writes it
+        (1, 8, (55, 55, 55), (128, 128, 128)),
+        (9, 16, (97, 97, 97), (118, 118, 118)),  # BT.2408's grey card: 38% of PQ
+    ],
+)
+def test_colours_that_only_an_nclx_box_names_are_kept(primaries, transfer, stored, in_srgb):
+    photo = read(with_nclx(primaries, transfer, stored))
+    assert (photo.profile is None) == (stored == in_srgb)
+    assert gap(flattened(read(encoding.png(photo))), np.array(in_srgb)) < (
+        20 if transfer == 16 else 3
+    )
+
+
+@pytest.mark.parametrize("ending", ["png", "jpg"])
+def test_commands_keep_date_copyright_and_dpi_but_no_location_and_the_site_keeps_none(
+    tmp_path, ending
+):
+    tags, exif = ExifTags.Base, Image.Exif()
+    exif.update({tags.Copyright: "© Zoë 李".encode(), tags.Orientation: 6, tags.Model: "Phone"})
+    exif[ExifTags.IFD.Exif] = {
+        tags.DateTimeOriginal: "2020:05:01 10:00:00",
+        tags.UserComment: b"At home",
+    }
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
+    xmp = b"<dc:creator><rdf:Seq><rdf:li>A &amp; B</rdf:li></rdf:Seq></dc:creator><City>Bonn</City>"
+    (tmp_path / "a").write_bytes(encoded(IMAGE, "JPEG", exif=exif, xmp=xmp, dpi=(300, 150)))
+    original = read_original(Order("a", tmp_path / "a"))
+    write_files(
+        Place(Outputs.of("erase", tmp_path), f"b.{ending}"), original.photo, original.metadata
+    )
+    content = (tmp_path / f"b.{ending}").read_bytes()
+    result = Image.open(io.BytesIO(content))
+    assert set(result.getexif()) == {tags.Copyright, tags.Artist, ExifTags.IFD.Exif}
+    assert result.getexif().get_ifd(ExifTags.IFD.Exif) == {
+        tags.DateTimeOriginal: "2020:05:01 10:00:00"
+    }
+    assert "© Zoë 李".encode() in content and b"A & B" in content and b"Bonn" not in content
+    assert result.info["dpi"] == pytest.approx((150, 300), abs=0.1)
+    on_site = clean(tmp_path / "a")
+    for kept in (on_site.png, on_site.preview):
+        assert not {"exif", "dpi", "xmp"} & set(Image.open(io.BytesIO(kept)).info)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"), [("JPEG", {"progressive": True}), ("WEBP", {"method": 0}), ("BMP", {})]
+)
+def test_running_out_of_memory_is_not_called_damage(tmp_path, kind, options):
+    Image.new("1" if kind == "BMP" else "RGB", (4000, 3000)).save(tmp_path / "big", kind, **options)
+    script = """if True:
+        import pathlib, psutil, resource, sys
+        from app.media.photos import decode
+        room = psutil.Process().memory_info().vms + 60_000_000
+        resource.setrlimit(resource.RLIMIT_AS, (room, room))
+        decode(pathlib.Path(sys.argv[1]))
+    """
+    run = subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "big"], capture_output=True, text=True
+    )
+    assert "TooLarge: We ran out of memory" in run.stderr

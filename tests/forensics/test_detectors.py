@@ -71,9 +71,10 @@ def test_detect_tells_an_erasure_from_its_photo_and_goes_on_past_a_bad_file(tmp_
         "e.png": encoded(blotches(1, (16, 900))),
     }
     result = run_here("detect", written(tmp_path, files), "--csv")
-    plain, erased, rotated, _ = csv.DictReader(io.StringIO(result.stdout))
+    plain, erased, rotated, strip = csv.DictReader(io.StringIO(result.stdout))
     assert result.exit_code == 1 and list(plain)[:4] == ["file", "generated", "erased", "verdict"]
     assert set(BUILT_IN) <= set(plain)
+    assert set(strip.values()) == {str(tmp_path / "e.png"), "too small to judge", ""}
     assert plain["verdict"] in ("likely real", "unsure") and erased["verdict"] == "likely edited"
     assert float(rotated["generated"]) == pytest.approx(float(plain["generated"]), abs=0.01)
 

@@ -22,6 +22,21 @@ def upload(admin, files, path="/upload", **fields):
     return reply.headers["location"]
 
 
+def test_every_file_of_a_scan_is_accounted_for_and_a_tiny_one_gets_no_verdict(admin, work):
+    files = {"no ending": encoded(blotches(1, (159, 159)), "JPEG"), "notes.txt": b"BMW"}
+    listing = upload(admin, {"all.zip": zipped(files | {".DS_Store": b"x"})})
+    work()
+    tiny, notes = csv.DictReader(io.StringIO(admin.get(f"{HOME}/history.csv").text))
+    assert (tiny["file"], tiny["verdict"], tiny["generated"]) == (
+        "no ending",
+        "too small to judge",
+        "",
+    )
+    assert notes["file"] == "notes.txt" and notes["problem"] in admin.get(listing).text
+    page = admin.get(f"{HOME}/pictures/{sql('SELECT min(id) FROM scanned_pictures')[0].min}").text
+    assert "Too small to judge" in page and "that it was generated" not in page
+
+
 def test_uploads_are_scored_after_visitors_and_can_be_searched_exported_and_deleted(
     admin, visitor, work
 ):
@@ -40,6 +55,7 @@ def test_uploads_are_scored_after_visitors_and_can_be_searched_exported_and_dele
     assert "=1+1&lt;b&gt;.png" in page and "not a picture" in page and "data-live" not in page
     assert "=1+1" not in admin.get(HOME, params={"q": "%"}).text
     rows = list(csv.DictReader(io.StringIO(admin.get(f"{HOME}/history.csv").text)))
+    assert "not a picture" in rows.pop()["problem"]
     assert [row["file"] for row in rows] == ["100%.jpg", "'=1+1<b>.png"]
     assert all(0 < float(row["generated"]) < 1 and row["spec"] for row in rows)
 

@@ -1,5 +1,7 @@
 """Calibration and the benchmark's figures, on simulated scores."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,13 +10,14 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from app.forensics import versus
-from app.forensics.labelled import Example, examples_named, number_from
+from app.forensics.labelled import Example, examples_among, number_from
 from app.forensics.stats import metrics
 from app.forensics.stats.benchmark import giveaways, results_of
 from app.forensics.stats.calibration import probability, read, shipped_calibrations
 from app.forensics.stats.fitting import calibrate, fit_platt
 from app.forensics.stats.scored import Record, ScoredSet
 from app.ground.errors import Unreadable, UserError
+from app.media.uploaded import Uploaded
 
 SKILLS = {"sharp@1": 3.0, "other@1": 2.5, "twin@1": 0.9, "blind@1": 0.0}
 BUILT_IN = shipped_calibrations()["generated"]
@@ -105,10 +108,12 @@ def test_a_format_that_gives_the_label_away_is_warned_of():
 
 def test_a_labelled_set_is_read_as_people_zip_it():
     names = ["My Set/Real/a.JPG", "My Set/FAKE/gan/deep/x__1.png", "__MACOSX/._a.jpg", "notes.txt"]
-    real, fake = examples_named(names, "It")
+    names.append("My Set/cover.jpg")
+    (fake, real), skipped = examples_among(Uploaded((name, io.BytesIO()) for name in names), "It")
     assert (real.is_fake, real.source, fake.source, fake.group) == (False, "real", "gan", "x")
-    with pytest.raises(Unreadable, match="neither real/ nor fake/"):
-        examples_named(["photos/a.jpg"], "It")
+    assert [one.name for one in skipped] == ["notes.txt", "My Set/cover.jpg"]
+    with pytest.raises(Unreadable, match=r"photos/a\.jpg: It is in neither real/ nor fake/"):
+        examples_among(Uploaded([("photos/a.jpg", io.BytesIO())]), "It")
 
 
 def test_machines_play_each_pair_in_the_shape_that_was_shown():

@@ -44,13 +44,16 @@ def test_the_command_reports_and_a_second_run_embeds_nothing(tmp_path, tiny_clip
     run_here(*line)
     assert pd.read_csv(tmp_path / "separation.csv").equals(first)
     with pytest.raises(UserError, match="A set needs 10"):
-        run_here("lab", sets[0], written(tmp_path / "few", extra), "--out", tmp_path)
+        run_here("lab", sets[0], written(tmp_path / "few", extra), "--out", tmp_path / "other")
 
 
 def test_a_report_is_made_on_the_queue_and_visitors_do_not_wait_for_it(
     researcher, visitor, work, quick_encoder, briefly, monkeypatch
 ):
-    files = {"first": ("a.zip", zipped(PALE)), "second": ("b.zip", zipped(DARK))}
+    files = {
+        "first": ("a.zip", zipped(PALE)),
+        "second": ("b.zip", zipped(DARK | {"read me": b"x"})),
+    }
     titles = {"first_title": "$Pale$", "second_title": "_Dark"}
     page = researcher.post("/research/lab/upload", files=files, data=titles).headers["location"]
     photos, described = [], lab.described
@@ -69,7 +72,14 @@ def test_a_report_is_made_on_the_queue_and_visitors_do_not_wait_for_it(
     work()
     report = researcher.get(f"{page}/report.html").text
     assert all(
-        part in report for part in ("Robustness", "by patch, J = 6", "Inversion", "new.png is at")
+        part in report
+        for part in (
+            "Robustness",
+            "by patch, J = 6",
+            "Inversion",
+            "new.png is at",
+            "_Dark/read me: It is not a picture",
+        )
     )
     assert "Scattering, ensemble" in researcher.get(f"{page}/inversion.csv").text
 

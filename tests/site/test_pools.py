@@ -7,20 +7,26 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 import pytest
+from sqlalchemy import select
 
-from app.ground.errors import Unavailable
+from app.ground.database import transaction
+from app.ground.errors import Unavailable, UserError
+from app.tables.stimuli import BuildItem
 from tests.helpers import (
     blotches,
     bundled,
     encoded,
     make_study,
+    pixels_of,
     sql,
     stored_files,
     with_patch,
     zipped,
 )
 from workers.pools import building, coco, probe
+from workers.pools.measures import refuse_unrelated
 
 POOLS = "/research/studies/test/pools"
 
@@ -61,6 +67,7 @@ def test_a_zip_is_split_erased_and_measured(upload, researcher, work):
         "b/COPY.JPG": "duplicate",
         "plain.png": "added",
         "c/broken.jpg": "failed",
+        "../broken.jpg": "failed",
     }
     (erasure,) = sql("SELECT * FROM stimuli WHERE kind = 'erased'")
     assert (erasure.object_class, erasure.objects_removed) == ("spoon", 1)
@@ -95,6 +102,43 @@ def test_the_releases_pairs_are_not_joined_to_its_tables(upload, work):
     upload(files | {"subjective_quality_ranking.csv": "image_id,rating\n30,1\n"}, use="pairs")
     work()
     assert sql("SELECT kind, rating FROM stimuli") == [("erased", None)]
+
+
+def test_unrelated_pairs_and_lone_files_stay_out_and_are_named(upload, researcher, work):
+    files = {"1_a.png": bundled("cat"), "1_b.png": bundled("coffee"), "2_a.png": blotches(1)}
+    files = {name: encoded(picture) for name, picture in files.items()}
+    upload(files | {"notes.txt": b"Hello"}, use="pairs")
+    work()
+    assert outcomes() == {"1_b.png": "failed", "2_a.png": "skipped", "notes.txt": "skipped"}
+    page = researcher.get(POOLS).text
+    assert (
+        "1_b.png: It has next to nothing in common" in page and "2_a.png: It has no partner" in page
+    )
+    refusal = upload({"2_a.png": files["2_a.png"]}, use="pairs")
+    assert refusal.status_code == 400 and "2_a.png: It has no partner" in refusal.text
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_an_erasure_of_most_of_a_photo_is_still_its_erasure(plain):
+    photo, hole = bundled("coffee").copy(), np.s_[20:, 25:-25]
+    if plain:
+        hole = np.s_[50:, 150:450]
+        photo[:50] = photo[:, :150] = photo[:, 450:] = 255
+    erased = photo.copy()
+    erased[hole] = 128
+    refuse_unrelated(photo, pixels_of(encoded(cv2.resize(erased, (400, 266)), "JPEG")))
+    with pytest.raises(UserError, match="in common"):
+        refuse_unrelated(bundled("coffee"), bundled("coffee")[:, ::-1])
+
+
+def test_the_plans_and_facts_of_earlier_builds_are_read_and_kept_as_they_were(upload):
+    upload({"1.png": encoded(blotches(1))})
+    plan = {"picked": [0], "class": "dog", "classes": ["dog"], "after": [], "segmenter": "s"}
+    sql("UPDATE build_items SET plan = CAST(:plan AS jsonb), facts = '{}'", plan=json.dumps(plan))
+    with transaction() as db:
+        item = db.scalars(select(BuildItem)).one()
+    assert (item.plan.object_class, item.facts.rating) == ("dog", None)
+    assert item.plan.model_dump() == plan
 
 
 def test_a_build_that_stops_resumes_where_it_was(upload, researcher, work, monkeypatch):

@@ -33,7 +33,9 @@ def test_a_name_that_is_not_the_text_it_claims_is_refused():
 
 
 def test_names_never_become_paths(admin, tmp_path):
-    content = zipped({f"{tmp_path}/a.png": encoded(blotches(0)), "../../b.png": b"b"})
+    content = zipped(
+        {f"{tmp_path}/a.png": encoded(blotches(0)), "../../b.png": encoded(blotches(0))}
+    )
     assert (
         admin.post("/admin/forensics/upload", files={"files": ("x.zip", content)}).status_code
         == 303

@@ -1,6 +1,5 @@
 """Reads a labelled folder for training."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
@@ -11,10 +10,9 @@ from rich.progress import track
 
 from app.forensics.labelled import Example, examples_in, number_from
 from app.ground.errors import UserError
+from app.media.listing import say_skipped
 from app.media.photos import Pixels, decode, flattened
 from workers.detect.laundering import resampled
-
-log = logging.getLogger(__name__)
 
 Views = Callable[[Pixels, np.random.Generator], Pixels]
 
@@ -45,7 +43,7 @@ def views_of(
         try:
             picture = flattened(decode(folder / example.name))
         except UserError as error:
-            log.warning("Skipped %s: %s", example.name, error)
+            say_skipped(folder / example.name, error)
             continue
         yield example, views(picture, rng)
 

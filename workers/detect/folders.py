@@ -1,6 +1,5 @@
 """Scores pictures on disk, reading the next ones while the detectors work."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,24 +14,23 @@ from app.forensics.labelled import examples_in
 from app.forensics.stats.calibration import Question
 from app.forensics.stats.scored import ScoredSet
 from app.ground.errors import UserError
+from app.media.listing import say_skipped
 from app.media.photos import Pixels
 from workers.arrays import Floats
 from workers.detect.panel import Panel, in_batches, read_picture
-
-log = logging.getLogger(__name__)
 
 Batch = tuple[list[tuple[Path, str]], list[Pixels]]
 
 
 def batches_of(paths: Sequence[Path]) -> Iterator[Batch]:
-    """Each picture with its path and format. One that cannot be read is logged and left out."""
+    """Each picture with its path and format. One that cannot be read is named and left out."""
 
     def readable() -> Iterator[tuple[tuple[Path, str], Pixels]]:
         for path in paths:
             try:
                 picture, file_format = read_picture(path)
             except UserError as error:
-                log.warning("%s: %s", path, error)
+                say_skipped(path, error)
             else:
                 yield (path, file_format), picture
 

@@ -14,6 +14,7 @@ from PIL import Image, ImageOps
 from app.ground.errors import TooLarge, Unreadable, UserError
 from app.ground.writing import write_whole
 from app.lab.limits import FEWEST
+from app.media.listing import with_reasons
 from app.media.photos import Pixels, decode, flattened
 from workers.arrays import Floats, resized
 
@@ -71,6 +72,7 @@ class Collection:
     readers: list[Callable[[], bytes]] = field(default_factory=list)
     sides: list[bool] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    on_skip: Callable[[str, Exception], None] | None = None
 
     @property
     def second(self) -> np.ndarray:
@@ -96,7 +98,10 @@ class Collection:
                     raise Unreadable("The same file is in this set already.")
                 self.views.append(view_of(content))
             except (Unreadable, TooLarge, OSError) as error:
-                self.skipped.append(f"{source.name}: {error}")
+                name = f"{self.titles[source.in_second]}/{source.name}"
+                self.skipped.append(f"{name}: {error}")
+                if self.on_skip:
+                    self.on_skip(name, error)
                 continue
             seen.add((key, source.in_second))
             self.names.append(source.name)
@@ -105,10 +110,8 @@ class Collection:
             self.sides.append(source.in_second)
         for side, title in enumerate(self.titles):
             if (count := self.sides.count(bool(side))) < FEWEST:
-                raise UserError(
-                    f"{title} has {count} different pictures that can be read. A set needs "
-                    f"{FEWEST}."
-                )
+                few = f"{title} has {count} different pictures that can be read."
+                raise UserError(with_reasons(f"{few} A set needs {FEWEST}.", self.skipped))
 
     def features(
         self, name: str, compute: Callable[[Pixels], Floats], *, large: bool = False

@@ -15,7 +15,15 @@ from app.forensics import fingerprints, service, versus
 from app.forensics.benchmark_report import Benchmark
 from app.forensics.kinds import ScorePictures
 from app.forensics.labelled import example_named
-from app.forensics.stats.calibration import QUESTIONS, Question, name_of, rates_in_words, read
+from app.forensics.stats.calibration import (
+    QUESTIONS,
+    TOO_SMALL,
+    Question,
+    is_too_small,
+    name_of,
+    rates_in_words,
+    read,
+)
 from app.ground.database import transaction
 from app.ground.errors import NotFound, TooLarge, Unreadable, UserError
 from app.jobs.claims import Claim
@@ -98,13 +106,15 @@ def _key_of(picture: ScannedPicture) -> str | None:
 
 
 def _for_the_page(pixels: Pixels) -> dict[str, Any]:
+    preview = resized(pixels, scaled_size(pixels, min(2, PREVIEW_SIDE / max(pixels.shape))))
+    if is_too_small(pixels.shape):
+        return {"reading": TOO_SMALL.model_dump(), "preview_key": _jpeg(preview)}
     with transaction() as db:
         calibrations = service.calibrations(db)
         known = fingerprints.shipped_fingerprints() | service.fingerprints_of(db)
     (findings,) = panel.examine([pixels])
     reading = read(scores_of(findings), calibrations).model_dump()
     reading["rates"] = [rates_in_words(question, calibrations[question]) for question in QUESTIONS]
-    preview = resized(pixels, scaled_size(pixels, min(2, PREVIEW_SIDE / max(pixels.shape))))
     values = {"scores": scores_of(findings), "reading": reading, "preview_key": _jpeg(preview)}
     for question in QUESTIONS:
         if (places := heat.places_of(findings, calibrations[question])) is not None:

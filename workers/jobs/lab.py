@@ -49,7 +49,8 @@ def investigate(claim: Claim, job: Investigate) -> Steps:
         ]
     loading = in_the_background(partial(choose, ENCODER, run.encoder))
     yield from (Step("Loading the encoder") for _ in waited_for(loading))
-    pictures = Collection((run.first_title, run.second_title), _DatabaseCache(claim))
+    titles = run.first_title, run.second_title
+    pictures = Collection(titles, _DatabaseCache(claim), skipped=list(run.skipped))
     sections = []
     for news in lab.investigate(pictures, sources, loading.result()):
         if isinstance(news, lab.Progress):

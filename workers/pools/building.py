@@ -16,6 +16,7 @@ from app.ground.geometry import Outline
 from app.media import store
 from app.media.photos import Photo, Pixels, decode, flattened
 from app.stimuli import service as stimuli
+from app.tables.build_notes import Plan
 from app.tables.gallery import Share
 from app.tables.stimuli import Build, BuildItem
 from app.tables.studies import Study
@@ -25,7 +26,7 @@ from workers.erase.eraser import Eraser, Scene
 from workers.erase.region import CONFIDENT
 from workers.pools import coco
 from workers.pools.choosing_objects import objects_to_erase
-from workers.pools.measures import changed_region, perceptual_hash
+from workers.pools.measures import changed_region, perceptual_hash, refuse_unrelated
 from workers.pools.rendering import add_erasure, add_unaltered
 from workers.pools.splitting import Candidate, split
 from workers.segment.instances import view_for
@@ -89,10 +90,15 @@ def _let_go(db: Session, items: list[BuildItem]) -> None:
     store.release(db, *keys)
 
 
+def _plan_of(item: BuildItem) -> Plan:
+    assert item.plan is not None, "the survey comes first"
+    return item.plan
+
+
 def _split(db: Session, build: Build, items: list[BuildItem]) -> None:
-    plans = [item.plan or {} for item in items]
+    plans = map(_plan_of, items)
     candidates = [
-        Candidate(frozenset(p["classes"]), p["class"], frozenset(p["after"])) for p in plans
+        Candidate(frozenset(p.classes), p.object_class, frozenset(p.after)) for p in plans
     ]
     decided = split(candidates, np.random.default_rng())
     steps = dict.fromkeys(decided.erase, "erase") | dict.fromkeys(decided.real, "real")
@@ -112,7 +118,7 @@ class Work:
         self, db: Session, study: Study, build: Build, item: BuildItem, eraser: Eraser
     ) -> None:
         self.db, self.study, self.build, self.item, self.eraser = db, study, build, item, eraser
-        self.facts = {"name": item.name} | {k: v for k, v in item.facts.items() if v is not None}
+        self.columns = {"name": item.name} | item.facts.model_dump(exclude_none=True)
 
     def _read(self, key: str | None, place: str | None = None) -> Pixels:
         source = io.BytesIO(store.get(key)) if key or not place else Path(place)
@@ -143,13 +149,13 @@ class Work:
             if i not in picked and one.score >= CONFIDENT
         ]
         item.outlines = [outline_of(i, one).model_dump() for i, one in enumerate(scene.instances)]
-        item.plan = {
-            "picked": picked,
-            "class": scene.instances[picked[0]].name if picked else None,
-            "classes": scene.classes,
-            "after": sorted({one.name for one in left}),
-            "segmenter": self.eraser.segmenter.label,
-        }
+        item.plan = Plan(
+            picked=picked,
+            object_class=scene.instances[picked[0]].name if picked else None,
+            classes=scene.classes,
+            after=sorted({one.name for one in left}),
+            segmenter=self.eraser.segmenter.label,
+        )
         item.step, item.perceptual_hash = "split", mark
 
     def _was_considered(self, mark: int) -> bool:
@@ -166,11 +172,11 @@ class Work:
         )
 
     def erase(self) -> None:
-        photo, plan = Photo(self._photo()), self.item.plan or {}
+        photo, plan = Photo(self._photo()), _plan_of(self.item)
         view = view_for(photo)
         found = [instance_of(Outline(**one), size_of(view)) for one in self.item.outlines or []]
         erased = self.eraser.erase(
-            photo, Scene(view, found), picked=[found[i] for i in plan["picked"]]
+            photo, Scene(view, found), picked=[found[i] for i in plan.picked]
         )
         add_erasure(
             self.db,
@@ -178,27 +184,28 @@ class Work:
             photo.pixels,
             erased.photo.pixels,
             erased.mask,
-            object_class=plan["class"],
+            object_class=plan.object_class,
             objects_removed=erased.objects_removed,
-            segmenter=plan["segmenter"],
+            segmenter=plan.segmenter,
             inpainter=self.eraser.inpainter.label,
-            **self.facts,
+            **self.columns,
         )
         self.item.outcome = "added"
 
     def real(self) -> None:
-        add_unaltered(self.db, self.study, "real", self._photo(), **self.facts)
+        add_unaltered(self.db, self.study, "real", self._photo(), **self.columns)
         self.item.outcome = "added"
 
     def pair(self) -> None:
         original, erased = self._photo(), self._read(self.item.erased_key, self.item.erased_at)
+        refuse_unrelated(original, erased)
         mask = changed_region(original, erased)
-        if self.facts.get("objects_removed") == 0 or not mask.any():
+        if self.item.facts.objects_removed == 0 or not mask.any():
             add_unaltered(
-                self.db, self.study, "control", erased, **self.facts | {"objects_removed": 0}
+                self.db, self.study, "control", erased, **self.columns | {"objects_removed": 0}
             )
         else:
-            add_erasure(self.db, self.study, original, erased, mask, **self.facts)
+            add_erasure(self.db, self.study, original, erased, mask, **self.columns)
         self.item.outcome = "added"
 
     def share(self) -> None:
@@ -224,6 +231,6 @@ class Work:
             mask,
             share_id=share.id,
             owner=share.visitor,
-            **{name: getattr(share, name) for name in copied} | self.facts,
+            **{name: getattr(share, name) for name in copied} | self.columns,
         )
         self.item.outcome = "added"

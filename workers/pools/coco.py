@@ -13,6 +13,7 @@ import httpx2
 from app.ground.errors import Unavailable, UserError
 from app.ground.settings import settings
 from app.ground.writing import write_whole
+from app.tables.build_notes import Facts
 from app.tables.stimuli import BuildItem
 
 SPLIT = "val2017"
@@ -37,7 +38,7 @@ def items(folder: Path | None, count: int | None, step: str) -> list[BuildItem]:
             step=step,
             photo_at=f"{photos}/{SPLIT}/{Path(photo['file_name']).name}",
             may_edit="-nd" not in licences[photo["license"]]["url"],
-            facts={"credit": photo["flickr_url"], "licence": licences[photo["license"]]["name"]},
+            facts=Facts(credit=photo["flickr_url"], licence=licences[photo["license"]]["name"]),
         )
         for photo in random.sample(coco["images"], min(count or 10**9, len(coco["images"])))
     ]

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from app.ground.errors import UserError
 from app.media.photos import Mask, Pixels
-from workers.arrays import resized, size_of
+from workers.arrays import Floats, blurred, resized, size_of
 
 
 def perceptual_hash(picture: Pixels) -> int:
@@ -21,6 +22,28 @@ def delentropy(picture: Pixels) -> float:
     counts = np.bincount(((across + 255) * 511 + down + 255).ravel())
     shares = counts[counts > 0] / across.size
     return float(-(shares * np.log2(shares)).sum() / 2)
+
+
+def refuse_unrelated(original: Pixels, erased: Pixels) -> None:
+    """An erasure may repaint nine tenths of a photo, but the rest is the same in its fine detail.
+
+    A plain background has no detail, so there it counts that much of it is the very same colour.
+    """
+
+    def locally(values: Floats) -> Floats:
+        return np.asarray(cv2.blur(values, (7, 7)).mean(2))
+
+    first, second = (resized(one, (192, 192)).astype(np.float32) for one in (original, erased))
+    gap = locally(np.abs(first - second))
+    first, second = first - blurred(first, 1.5), second - blurred(second, 1.5)
+    detail = locally(first**2 + second**2)
+    same_detail = (detail > 1) & (locally((first - second) ** 2) < 0.3 * detail) & (gap < 12)
+    same_detail[88:104] = same_detail[:, 88:104] = False  # a mirror image matches along its axis
+    if same_detail.mean() < 0.007 and (gap < 3).mean() < 0.3:
+        raise UserError(
+            "It has next to nothing in common with its original. It is another photo, or was "
+            "cropped, turned or recoloured."
+        )
 
 
 def changed_region(original: Pixels, erased: Pixels) -> Mask:

@@ -13,7 +13,9 @@ from app.ground.spreadsheets import inert
 
 Question = Literal["generated", "erased"]
 QUESTIONS: tuple[Question, ...] = get_args(Question)
-Verdict = Literal["likely real", "unsure", "likely generated", "likely edited"]
+Verdict = Literal[
+    "likely real", "unsure", "likely generated", "likely edited", "too small to judge"
+]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 ALARMS: dict[Question, Verdict] = {"generated": "likely generated", "erased": "likely edited"}
 Standing = Literal["in the verdict", "adds nothing", "near chance", "not calibrated"]
@@ -22,6 +24,8 @@ Scores = Mapping[str, float]
 
 SHIPPED = Path(__file__).parent / "calibration.json"
 LIKELY_REAL_BELOW = 0.4
+# The paper's laundering takes no smaller square, and nothing smaller was calibrated on.
+SMALLEST_JUDGED = 160
 
 
 def name_of(label: str) -> str:
@@ -111,6 +115,13 @@ class Reading(BaseModel):
     erased: float | None
     verdict: Verdict
     opinions: list[Opinion]
+
+
+TOO_SMALL = Reading(generated=None, erased=None, verdict="too small to judge", opinions=[])
+
+
+def is_too_small(shape: Sequence[int]) -> bool:
+    return min(shape[:2]) < SMALLEST_JUDGED
 
 
 def read(scores: Scores, calibrations: Calibrations) -> Reading:
