@@ -31,6 +31,8 @@ def services(*, migrating: bool = True) -> Iterator[Callable[[], None]]:
     Gives a function that starts again whichever embedded server has died.
     """
     folder = settings().data_dir.resolve()
+    if folder.is_file():
+        raise Unavailable(f"{folder} is a file. The site needs a folder for its data.")
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stoppers, (folder / "in-use.lock").open("w") as in_use:
         fcntl.flock(in_use, fcntl.LOCK_SH)
