@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 from PIL import ExifTags, Image
 
-from app.ground.errors import TooLarge, Unreadable
+from app.ground.errors import TooLarge
 from app.media.colour import in_eight_bits
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -20,7 +20,7 @@ def read(file: IO[bytes], check_size: Callable[[int, int], None]) -> Image.Image
     file.seek(0)
     if file.read(4) not in SIGNATURES:
         return None
-    import tifffile
+    import tifffile  # which unpacks LZW and floating-point prediction with imagecodecs
 
     file.seek(0)
     try:
@@ -28,13 +28,6 @@ def read(file: IO[bytes], check_size: Callable[[int, int], None]) -> Image.Image
             page = tiff.pages.first
             if page.photometric != tifffile.PHOTOMETRIC.RGB or page.bitspersample in range(9):
                 return None
-            if page.compression not in tifffile.TIFF.DECOMPRESSORS:
-                if page.bitspersample == 16 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT:
-                    return None
-                raise Unreadable(
-                    f"We cannot unpack this {page.bitspersample}-bit picture. Save it with ZIP "
-                    "compression or none, or with 16 bits."
-                )
             check_size(page.imagewidth, page.imagelength)
             if page.nbytes > MAX_SAMPLE_BYTES:
                 raise TooLarge("This picture is too large at its depth. Save it with 8 bits.")

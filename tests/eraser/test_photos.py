@@ -167,7 +167,11 @@ def test_a_deep_tiff_looks_like_its_eight_bit_twin(kind, white, colour):
     picture, file = PICTURE if colour else PICTURE[..., :1], io.BytesIO()
     samples = (picture.squeeze() * float(white) / 255).astype(kind)
     tifffile.imwrite(
-        file, samples, photometric="rgb" if colour else "minisblack", compression="zlib"
+        file,
+        samples,
+        photometric="rgb" if colour else "minisblack",
+        compression="lzw",
+        predictor=True,
     )
     assert gap(read(file.getvalue()).pixels, picture) < 0.5
 
