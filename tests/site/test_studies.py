@@ -32,7 +32,7 @@ def test_a_mistake_in_the_form_keeps_what_was_typed(researcher):
     reply = researcher.post(
         "/research/studies/new", data=FORM | {"return_url": "javascript:x", "debrief": "Mine"}
     )
-    assert reply.status_code == 422 and "return url" in reply.text and ">Mine<" in reply.text
+    assert reply.status_code == 422 and "Return url" in reply.text and ">Mine<" in reply.text
 
 
 def test_a_preview_leaves_no_data(researcher):
