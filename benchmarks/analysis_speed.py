@@ -16,7 +16,8 @@ import pandas as pd
 from app.analytics.frames import prepared
 from app.analytics.stats import paper
 from app.analytics.stats.moderators import MODERATORS
-from app.analytics.stats.simulation import Scenario, simulate
+from app.analytics.stats.scenario import Scenario
+from app.analytics.stats.simulation import simulate
 
 
 def ours(trials: pd.DataFrame) -> list[float]:

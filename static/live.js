@@ -1,5 +1,5 @@
 // Keeps the part of a page that is marked `data-live` up to date, for as long as it is so marked.
-// When its `data-version` changes, the rest of the page has news too.
+// The mark may give the address to ask. When its `data-version` changes, the rest of the page has news too.
 
 import { fresh, persist, sleep } from "./network.js";
 
@@ -10,7 +10,7 @@ const content = (part) => part.outerHTML.replace(/once=[\w-]+/g, "");
 for (let part, pause = 300; (part = document.querySelector("[data-live]")); pause = Math.min(1.3 * pause, 2000)) {
   await sleep(pause);
   if (document.hidden || inUse(part)) continue;
-  const next = await persist(() => fresh(part.id));
+  const next = await persist(() => fresh(part.id, part.dataset.live || location.href));
   if (inUse(part)) continue;
   if (!next || next.dataset.version !== part.dataset.version) {
     location.reload();

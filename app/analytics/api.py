@@ -10,6 +10,7 @@ from app.accounts.access import token_holder
 from app.analytics import service
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
+from app.analytics.kinds import Analyse, AnalyseWithMixedModel
 from app.studies.service import everything
 from app.web.pages import Slug
 from app.web.transactions import Db
@@ -73,5 +74,16 @@ async def export(
 @router.get("/studies/{slug}/results")
 async def results(slug: Slug, filters: Annotated[Filters, Query()]) -> Response:
     """The analysis, as `deepangel analyze --json` prints it."""
-    content = await service.current_file(await service.study_named(slug), filters, "results.json")
+    return await _as_json(Analyse, slug, filters)
+
+
+@router.get("/studies/{slug}/results/mixed")
+async def with_mixed_model(slug: Slug, filters: Annotated[Filters, Query()]) -> Response:
+    """The same with the mixed model, which can take minutes."""
+    return await _as_json(AnalyseWithMixedModel, slug, filters)
+
+
+async def _as_json(kind: type[Analyse], slug: str, filters: Filters) -> Response:
+    study = await service.study_named(slug)
+    content = await service.current_file(kind(study_id=study.id, filters=filters), "results.json")
     return Response(content, media_type="application/json")

@@ -5,16 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
+from app.analytics.flags import FLAG_TITLES, Flag
 from app.tables.studies import Arm
 
-Flag = Literal["too_fast", "same_side", "failed_attention", "shared_address", "after_results"]
-FLAG_TITLES: dict[Flag, str] = {
-    "too_fast": "answers that came too fast",
-    "same_side": "participants with a long run on one side",
-    "failed_attention": "participants who failed an attention check",
-    "shared_address": "participants who share an address with an earlier one",
-    "after_results": "answers given after seeing the results",
-}
 _BlankIsNone = BeforeValidator(lambda value: value or None)
 
 

@@ -17,3 +17,8 @@ class Analyse(ForStudy):
 
     def subject(self, job_id: int) -> Select[str]:
         return super().subject(job_id).join(KeptResult).filter_by(job_id=job_id)
+
+
+class AnalyseWithMixedModel(Analyse):
+    name, title = "analyse_mixed", "Fitting a study's mixed model"
+    at_once = 1

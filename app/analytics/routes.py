@@ -6,8 +6,10 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
 from app.accounts.access import researcher
 from app.analytics import service
-from app.analytics.filters import FLAG_TITLES, Filters
-from app.analytics.report.figure_list import FIGURES
+from app.analytics.filters import Filters
+from app.analytics.flags import FLAG_TITLES
+from app.analytics.kinds import Analyse, AnalyseWithMixedModel
+from app.analytics.stats.scenario import TEMPLATES
 from app.ground.errors import Unavailable, UserError
 from app.tables.studies import ARM_TITLES
 from app.web.pages import RowId, Slug, attachment, page, redirect
@@ -16,37 +18,54 @@ router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])
 
 Chosen = Annotated[Filters, Query()]
 FileName = Annotated[str, Path(pattern=r"^[a-z0-9_]{1,60}\.(csv|md|tex|svg|pdf|html|json)$")]
-POWER_DEFAULTS = {
-    "learning_rate": "0.026",
-    "trials": "20",
-    "pictures": "200",
-    "first_accuracy": "0.72",
-}
+POWER_FIELDS = "template effect learning_rate slope_spread trials pictures first_accuracy two_arms"
 
 
 @router.get("/studies/{slug}/results")
 async def results(request: Request, slug: Slug, filters: Chosen) -> Response:
     study = await service.study_named(slug)
     try:
-        found = await service.for_the_page(study, filters)
+        found = await service.for_the_page(Analyse(study_id=study.id, filters=filters))
     except Unavailable as error:
         # With a failing status, a page that is waiting would go on asking and never show this.
         return page(request, "analytics/waiting.html", study=study, problem=error)
     if found is None:
         return page(request, "analytics/waiting.html", study=study)
     options = {"filters": filters, "flags": FLAG_TITLES, "arms": ARM_TITLES}
-    return page(request, "analytics/results.html", study=study, figures=FIGURES, **options, **found)
+    return page(request, "analytics/results.html", study=study, **options, **found)
 
 
 @router.post("/studies/{slug}/results")
 async def work_out_again(request: Request, slug: Slug, filters: Chosen) -> Response:
-    await service.try_again(await service.study_named(slug), filters)
+    study = await service.study_named(slug)
+    await service.try_again(Analyse(study_id=study.id, filters=filters))
+    return redirect(f"{request.url.path}?{request.url.query}")
+
+
+@router.get("/studies/{slug}/mixed-model")
+async def mixed_model(request: Request, slug: Slug, filters: Chosen) -> Response:
+    """The results page fetches this part once the rest is shown."""
+    study = await service.study_named(slug)
+    try:
+        found = await service.for_the_page(
+            AnalyseWithMixedModel(study_id=study.id, filters=filters)
+        )
+    except Unavailable as error:
+        found = {"failure": error}
+    return page(request, "analytics/mixed.html", study=study, **found or {})
+
+
+@router.post("/studies/{slug}/mixed-model")
+async def fit_again(request: Request, slug: Slug, filters: Chosen) -> Response:
+    study = await service.study_named(slug)
+    await service.try_again(AnalyseWithMixedModel(study_id=study.id, filters=filters))
     return redirect(f"{request.url.path}?{request.url.query}")
 
 
 @router.get("/studies/{slug}/results/{name}")
 async def download(slug: Slug, name: FileName, filters: Chosen) -> Response:
-    content = await service.current_file(await service.study_named(slug), filters, name)
+    study = await service.study_named(slug)
+    content = await service.current_file(Analyse(study_id=study.id, filters=filters), name)
     return attachment(content, f"{slug}-{name}")
 
 
@@ -70,10 +89,10 @@ def codebook() -> Response:
 async def power(
     request: Request, power: Annotated[float, Query(ge=0.5, le=0.99)] = 0.8
 ) -> Response:
-    asked = {k: v for k in (*POWER_DEFAULTS, "two_arms") if (v := request.query_params.get(k))}
-    context = {"values": asked or POWER_DEFAULTS, "power": power}
+    asked = {k: v for k in POWER_FIELDS.split() if (v := request.query_params.get(k))}
+    context = {"values": asked, "power": power, "usual": TEMPLATES}
     try:
-        needed = await service.task("participants_needed", asked, power) if asked else None
+        advice = await service.task("power", asked, power) if asked else None
     except UserError as error:
         return page(request, "analytics/power.html", error, **context)
-    return page(request, "analytics/power.html", needed=needed, **context)
+    return page(request, "analytics/power.html", advice=advice, **context)

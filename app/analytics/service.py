@@ -80,9 +80,8 @@ def _file(db: Session, result: KeptResult | None, name: str) -> bytes | None:
     return content
 
 
-async def for_the_page(study: Study, filters: Filters) -> dict[str, Any] | None:
+async def for_the_page(work: Analyse) -> dict[str, Any] | None:
     """If current results take long, the ones before them, marked as outdated, or else None."""
-    work = Analyse(study_id=study.id, filters=filters)
     current = await _as_of_now(work)
 
     def shown(db: Session, result: KeptResult | None, outdated: bool) -> dict[str, Any] | None:
@@ -98,16 +97,16 @@ async def for_the_page(study: Study, filters: Filters) -> dict[str, Any] | None:
     return found or await _in_transaction(earlier)
 
 
-async def try_again(study: Study, filters: Filters) -> Callable[[Session], KeptResult | None]:
-    current = await _as_of_now(Analyse(study_id=study.id, filters=filters))
+async def try_again(work: Analyse) -> Callable[[Session], KeptResult | None]:
+    current = await _as_of_now(work)
     if result := await _in_transaction(current):
         await _in_transaction(lambda db: jobs.retry(db, result.job_id))
     return current
 
 
-async def current_file(study: Study, filters: Filters, name: str) -> bytes:
+async def current_file(work: Analyse, name: str) -> bytes:
     # A program has no button to press, so for it asking again is trying again.
-    return await _awaited_file(await try_again(study, filters), name)
+    return await _awaited_file(await try_again(work), name)
 
 
 async def file_of(study: Study, result_id: int, name: str) -> bytes:

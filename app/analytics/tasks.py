@@ -5,6 +5,8 @@ The web process never imports this, and so never loads pandas or matplotlib.
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,19 +16,22 @@ import pyarrow as pa
 from app.analytics import export, frames, site_usage
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
-from app.analytics.kinds import PAGE, Analyse
-from app.analytics.report.tables import all_tables
-from app.analytics.report.words import reading
-from app.analytics.stats import simulation
-from app.analytics.stats.analysis import analyse
-from app.analytics.stats.summaries import most_plausible
+from app.analytics.kinds import PAGE, Analyse, AnalyseWithMixedModel
+from app.analytics.report.outline import outline
+from app.analytics.stats.analysis import analyse, analyse_mixed
+from app.analytics.stats.power import advise
+from app.analytics.stats.scenario import scenario_from
 from app.ground.database import transaction
 from app.jobs.claims import Claim
 from app.jobs.kinds import Step, Steps, handles
 from app.jobs.results import keep
 from app.tables.studies import Study
 
+# A fit can take minutes. Beside the lane's own thread, it holds up no other analysis.
+_fitter = ThreadPoolExecutor(1)
 
+
+@handles(AnalyseWithMixedModel)
 @handles(Analyse)
 def results(claim: Claim, job: Analyse) -> Steps:
     began, filters = time.monotonic(), job.filters
@@ -41,17 +46,15 @@ def results(claim: Claim, job: Analyse) -> Steps:
     rows = table.to_pandas()
     del parts, table
     frames.About(title, exclusions=filters.in_words(), **site_usage.measured()).onto(rows)
-    found = analyse(frames.prepared(rows))
+    rows = frames.prepared(rows)
+    found = analyse(rows)
+    if isinstance(job, AnalyseWithMixedModel):
+        fitting = _fitter.submit(analyse_mixed, rows, found.exclude)
+        while wait([fitting], timeout=0.05).not_done:
+            yield Step("Fitting the model")
+        found = replace(found, mixed=fitting.result())
     del rows
-    shown = {
-        "seconds": time.monotonic() - began,
-        "reading": reading(found),
-        "usage": found.usage,
-        "tables": {name: vars(table) | {"data": None} for name, table in all_tables(found).items()},
-        "plausible": most_plausible(found.pictures)[["picture", "accuracy", "guesses"]].to_dict(
-            "records"
-        ),
-    }
+    shown = {"shown": outline(found), "seconds": time.monotonic() - began}
     keep(claim, PAGE, json.dumps(shown).encode())
     from app.analytics.report.document import all_files  # the page need not wait for matplotlib
 
@@ -77,5 +80,9 @@ def page_of_trials(study_id: int, filters: Filters, after: tuple[int, int], limi
     return json.dumps({"trials": rows[:limit], "next_cursor": cursor}).encode()
 
 
-def participants_needed(scenario: dict[str, Any], power: float) -> int:
-    return simulation.participants_needed(simulation.scenario_from(scenario), power)
+def power(asked: dict[str, Any], wanted: float) -> dict[str, Any]:
+    from app.analytics.report.figures import power_curve
+
+    scenario = scenario_from(asked)
+    advice = advise(scenario, wanted)
+    return vars(advice) | {"plot": power_curve(advice, wanted), "scenario": scenario.model_dump()}

@@ -12,15 +12,31 @@ from app.ground.writing import Outputs
 from deepangel.terminal import Overwrite, complain, one_file_out, print_table
 
 SIMULATED = Path("simulated.csv")
+TemplateName = Annotated[
+    str, typer.Option(help="deep-angel, real-or-generated, training, advice or locate.")
+]
+Effect = Annotated[
+    float | None,
+    typer.Option(help="The true value of the template's headline [default: a usual one]."),
+]
 LearningRate = Annotated[
-    float, typer.Option(help="The gain in accuracy for each unit of log position.")
+    float | None,
+    typer.Option(
+        help="deep-angel's effect: accuracy for each unit of log position [default: 0.026]."
+    ),
 ]
-Trials = Annotated[int | None, typer.Option(help="A fixed length. Without it, play is open-ended.")]
-Pictures = Annotated[int, typer.Option(help="Erasures in the pool.")]
+SlopeSpread = Annotated[
+    float, typer.Option(help="The standard deviation of people's learning rates.")
+]
+Trials = Annotated[
+    int | None,
+    typer.Option(help="In each test [default: the template's; deep-angel is open-ended]."),
+]
+Pictures = Annotated[
+    int, typer.Option(help="Erasures in the pool or, for single pictures, fake and real together.")
+]
 FirstAccuracy = Annotated[float, typer.Option(help="Mean accuracy on the first guess.")]
-TwoArms = Annotated[
-    bool, typer.Option("--two-arms", help="Half get no feedback, and do not learn.")
-]
+TwoArms = Annotated[bool, typer.Option("--two-arms", help="Half are in an arm without the effect.")]
 
 
 def analyze(
@@ -46,26 +62,41 @@ def analyze(
             help="What a column means, as in participant=subject_id. Repeat it for each.",
         ),
     ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FLAG",
+            help="Leave out the rows with this flag, or none. Repeat it for each "
+            "[default: failed_attention].",
+        ),
+    ] = None,
+    mixed: Annotated[
+        bool, typer.Option("--mixed", help="Also fit the mixed model, which takes longer.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Produce the paper's tables and figures from a file of trials."""
+    """Answer a study's question from a file of trials, with tables and figures."""
     from app.analytics.frames import prepared
     from app.analytics.reading import read_trials
+    from app.analytics.report import words
     from app.analytics.report.tables import all_tables
-    from app.analytics.report.words import reading
     from app.analytics.stats.analysis import analyse
 
     if outputs := out and Outputs.of("analyze", out, path, overwrite=overwrite):
         outputs.check("report.html", "results.json")
-    results = analyse(prepared(read_trials(path, day_first, _meanings(column or []))))
+    flags = exclude and [flag for flag in exclude if flag != "none"]
+    trials = prepared(read_trials(path, day_first, _meanings(column or [])))
+    results = analyse(trials, flags, mixed=mixed)
     for note in results.about.notes:
         complain(f"Note: {note}")
     if as_json:
         print(json.dumps(results.as_json(), indent=1))
     else:
-        print(*reading(results), sep="\n")
+        print(*words.answer(results), *words.cautions(results), sep="\n")
         tables = all_tables(results)
-        print_table(tables["table1"])
+        for name in ("headline", "contrasts", "flow", "detection", "table1", "mixed"):
+            if name in tables:
+                print_table(tables[name])
         if "published" in tables:
             print_table(tables["published"], first_rows=4)
     if outputs:
@@ -93,8 +124,14 @@ def simulate(
         Path | None,
         typer.Option(dir_okay=False, help=f"A .csv or .parquet file [default: {SIMULATED}]."),
     ] = None,
+    template: TemplateName = "deep-angel",
     participants: int = 1000,
-    learning_rate: LearningRate = 0.026,
+    effect: Effect = None,
+    learning_rate: LearningRate = None,
+    slope_spread: SlopeSpread = 0,
+    bias_shift: Annotated[
+        float, typer.Option(help="For single pictures: how far the criterion moves.")
+    ] = 0,
     trials: Trials = None,
     pictures: Pictures = 440,
     first_accuracy: FirstAccuracy = 0.72,
@@ -107,7 +144,7 @@ def simulate(
     seed: int = 0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write simulated trials with a known learning rate and quitting rule."""
+    """Write simulated trials with a known effect."""
     scenario = {name: value for name, value in locals().items() if name not in ("out", "overwrite")}
     write = one_file_out("simulate", out, SIMULATED, overwrite=overwrite)
     out = out or SIMULATED
@@ -117,8 +154,9 @@ def simulate(
     import pyarrow.csv
 
     from app.analytics.stats import simulation
+    from app.analytics.stats.scenario import scenario_from
 
-    rows = simulation.simulate(simulation.scenario_from(scenario))
+    rows = simulation.simulate(scenario_from(scenario))
     file = io.BytesIO()
     if out.suffix == ".parquet":
         rows.to_parquet(file)
@@ -129,7 +167,10 @@ def simulate(
 
 
 def power(
-    learning_rate: LearningRate = 0.026,
+    template: TemplateName = "deep-angel",
+    effect: Effect = None,
+    learning_rate: LearningRate = None,
+    slope_spread: SlopeSpread = 0,
     trials: Trials = None,
     pictures: Pictures = 440,
     first_accuracy: FirstAccuracy = 0.72,
@@ -140,10 +181,16 @@ def power(
 ) -> None:
     """Say how many participants a study needs."""
     scenario = {name: value for name, value in locals().items() if name != "power"}
-    from app.analytics.stats import simulation
+    from app.analytics.stats.power import advise
+    from app.analytics.stats.scenario import TEMPLATES, scenario_from
 
-    needed = simulation.participants_needed(simulation.scenario_from(scenario), power)
+    study = scenario_from(scenario)
+    advice = advise(study, power)
     print(
-        f"About {needed:,} participants, for {power:.0%} power in a two-sided test at 5% (by "
-        "simulation)."
+        f"About {advice.participants:,} participants{', over both arms' * study.two_arms}, for "
+        f"{power:.0%} power in a two-sided test at 5% (by simulation).\n"
+        f"The effect is {study.effect:g}: {TEMPLATES[study.template].meaning}.\n\n"
+        "Participants  Power"
     )
+    for size, reached in advice.curve.items():
+        print(f"{size:>12,}  {reached:>5.0%}")

@@ -7,10 +7,11 @@ import statsmodels.api as sm
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
 from app.analytics.frames import prepared
-from app.analytics.stats import checks, paper
-from app.analytics.stats.estimator import Sample
+from app.analytics.stats import checks, learning, paper
+from app.analytics.stats.answers import Answers
 from app.analytics.stats.moderators import MODERATORS
-from app.analytics.stats.simulation import Scenario, simulate
+from app.analytics.stats.scenario import Scenario
+from app.analytics.stats.simulation import simulate
 
 # Explicit dummies for disconnected groups are collinear, which statsmodels handles but mentions.
 pytestmark = pytest.mark.filterwarnings("ignore:The design matrix is rank")
@@ -29,13 +30,11 @@ def panel(kind, seed):
     return prepared(rows)
 
 
-def with_dummies(rows, terms, effects, groups=None):
+def with_dummies(rows, terms, effects):
     dummies = [pd.get_dummies(rows[name], prefix=name, drop_first=True) for name in effects]
     design = pd.concat([pd.DataFrame(terms, rows.index), *dummies], axis=1).astype(float)
     model = sm.OLS(rows["correct"].astype(float), design.assign(constant=1.0))
-    return model.fit(
-        cov_type="cluster", cov_kwds={"groups": rows["picture"] if groups is None else groups}
-    )
+    return model.fit(cov_type="cluster", cov_kwds={"groups": rows["picture"]})
 
 
 def assert_same(fit, oracle, names):
@@ -132,13 +131,11 @@ def test_table_3_with_picture_effects_and_pooled(kind):
         assert_same(absorbing[name], with_dummies(rows, terms, ["picture"]), terms)
 
 
-def test_two_way_clustering():
+def test_the_headlines_slope_is_that_of_equation_1():
     trials = panel("unbalanced", 4)
-    terms = paper.log_position(trials)
-    oracle = with_dummies(
-        trials, terms, paper.BOTH_EFFECTS, trials[["picture", "participant"]].to_numpy()
-    )
-    assert_same(Sample(trials, paper.BOTH_EFFECTS).fit(terms, checks.TWO_WAY), oracle, terms)
+    oracle = with_dummies(trials, paper.log_position(trials), paper.BOTH_EFFECTS)
+    ours = learning.slope(Answers.of(trials), trials["correct"].to_numpy())
+    assert ours.value == pytest.approx(oracle.params["log_position"], abs=1e-8)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -149,7 +146,10 @@ def test_conditional_logit():
         np.log(rows[["position"]].to_numpy(float)),
         groups=rows["participant"].to_numpy(),
     )
-    oracle, ours = model.fit(method="newton"), checks.conditional_logit(rows).terms["log_position"]
+    oracle, ours = (
+        model.fit(method="newton"),
+        checks.conditional_logit(Answers.of(rows)).terms["log_position"],
+    )
     assert (ours.coef, ours.se) == pytest.approx((oracle.params[0], oracle.bse[0]), rel=1e-3)
 
 
@@ -159,6 +159,7 @@ def test_conditional_logit():
         (lambda rows: rows[:0], "no answers"),
         (lambda rows: rows.assign(picture=rows["picture"] % 4), "needs 10 pictures"),
         (lambda rows: rows.query("position == 1"), "More answers from each participant"),
+        (lambda rows: rows.assign(picture=rows["position"]), "in the same order"),
         (lambda rows: rows.assign(correct=1), "vary too little"),
     ],
 )

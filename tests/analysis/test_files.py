@@ -10,7 +10,8 @@ from app.analytics.frames import About, prepared
 from app.analytics.reading import read_trials
 from app.analytics.report.tables import all_tables
 from app.analytics.stats.analysis import analyse
-from app.analytics.stats.simulation import Scenario, simulate
+from app.analytics.stats.scenario import Scenario
+from app.analytics.stats.simulation import simulate
 from app.ground.errors import Unreadable
 from tests.helpers import command, run_here
 

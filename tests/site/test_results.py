@@ -28,14 +28,21 @@ def test_live_results_equal_those_of_either_export(new_client, researcher, beare
     page = researcher.get(f"{HOME}/results").text
     assert "Participants got better with practice" in page
     live = researcher.get("/api/v1/studies/test/results", headers=bearer).json()
-    assert live["table1"][0]["n"] == 12 * 14
+    # Two missed the first attention check.
+    assert live["table1"][0]["n"] == 10 * 14 and live["flow"][0]["excluded"] == 2
     assert f"{live['table1'][0]['terms']['log_position']['coef']:.4f}***" in page
     for suffix in ("csv", "parquet"):
         (tmp_path / f"t.{suffix}").write_bytes(researcher.get(f"{HOME}/trials.{suffix}").content)
         offline = json.loads(command("analyze", tmp_path / f"t.{suffix}", "--json").stdout)
-        assert [offline[key] for key in ("table1", "table2", "table3")] == [
-            live[key] for key in ("table1", "table2", "table3")
+        assert [offline[key] for key in ("table1", "table2", "table3", "headline")] == [
+            live[key] for key in ("table1", "table2", "table3", "headline")
         ]
+    assert "data-live" in page and live["mixed"] is None
+    fitted = researcher.get("/api/v1/studies/test/results/mixed", headers=bearer).json()
+    assert fitted["mixed"]["fit"]["n"] > 100
+    part = researcher.get(f"{HOME}/mixed-model").text
+    report = researcher.get(re.search(r'href="([^"]+report.html)', part)[1]).text
+    assert "Logistic mixed model" in part and "Logistic mixed model" in report
     starts = {
         "table1.tex": b"% Needs",
         "table3.md": b"**Table 3",

@@ -6,27 +6,29 @@ from typing import Any
 import pandas as pd
 
 from app.analytics.report import published
-from app.analytics.report.fit_cells import coefficient, error, tidy, what_is_missing
-from app.analytics.stats.analysis import Results
-from app.analytics.stats.estimator import Estimate, Fit
+from app.analytics.report.fit_cells import (
+    STARS,
+    TERM_TITLES,
+    coefficient,
+    error,
+    listed,
+    tidy,
+    what_is_missing,
+)
+from app.analytics.report.methods import TWO_WAY, excluded_in_words
+from app.analytics.report.task_tables import task_tables
+from app.analytics.report.words import warnings
+from app.analytics.stats.analysis import PairResults, Results
+from app.analytics.stats.estimator import Fit
 from app.analytics.stats.moderators import MODERATORS
 from app.analytics.stats.summaries import most_plausible
 from app.reports.table import NOTHING, Table, decimal
 
-TERM_TITLES = {
-    "log_position": "Log(position)",
-    "position_2": "2nd",
-    "position_3": "3rd",
-    **{f"position_{number}": f"{number}th" for number in range(4, 11)},
-    "position_over_10": "More than 10",
-    "missed": "After a miss",
-}
-CORRECTION = (
-    "The correction is G/(G−1) × (N−1)/(N−K), with every fixed effect counted in K; singletons "
-    "stay. *, ** and *** mark p below 0.1, 0.05 and 0.01, by Student's t with G−1 degrees of "
-    "freedom."
+PAPERS_ERRORS = (
+    "As in the paper, the arms are pooled and errors, in brackets, are clustered by picture. The "
+    "correction is G/(G−1) × (N−1)/(N−K), with every fixed effect counted in K; singletons stay. "
+    "Tests use Student's t with G−1 degrees of freedom."
 )
-BY_PICTURE = f"Errors, in brackets, are clustered by picture. {CORRECTION}"
 USAGE_TITLES = {
     "guesses": "Guesses",
     "participants": "Participants",
@@ -44,59 +46,73 @@ USAGE_TITLES = {
 
 
 def all_tables(results: Results) -> dict[str, Table]:
+    """Those that apply. Each has all its notes, as it may be read alone."""
+    site_usage = results.about.site_usage
     tables = {
-        "by_position": _by_position(results),
-        "table1": _main(results, 1, "Table 1. Accuracy by log position"),
-        "table2": _main(results, 2, "Table 2. Accuracy at each position, against the first"),
-        "published": _beside_published(results) if results.about.is_release else None,
-        "table3": _moderators(
-            results.table3, "Table 3. What changes the learning rate", pooled=False
-        ),
-        "table3_pooled": _moderators(
-            results.table3_pooled, "Table 3. What changes the learning rate, pooled", pooled=True
-        ),
-        "table4": _erased_classes(results.about.site_usage) if results.about.site_usage else None,
-        "arms": _listed(
-            "Effects of the randomised arms",
-            results.arms,
-            "Erasure trials. Learning rate: differences in the slope on log position, with "
-            "participant and picture effects. Accuracy: differences over all positions, with "
-            f"picture effects. Errors are clustered by picture and by participant. {CORRECTION}",
-        ),
-        "models": _listed(
-            "Learning by eraser model",
-            results.models,
-            "Erasure trials. One slope on log position for each inpainter, with participant and "
-            f"picture effects. {BY_PICTURE}",
-        ),
-        "robustness": _listed(
-            "Checks on the main estimate",
-            results.robustness,
-            "Equation 1 on all trials, clustered by picture and by participant; on the first ten "
-            "trials of those who gave ten, without controls; and on control pairs, where there "
-            "is nothing to learn. The conditional logit takes the same first ten trials, "
-            "conditions on each participant's score, is in log-odds, and has model-based errors. "
-            f"Other errors are clustered by picture. {CORRECTION}",
-        ),
-        "quitting": _listed(
+        **task_tables(results),
+        "by_position": _by_position(results) if results.pairs else None,
+        **(_of_pairs(results.pairs, results.about.is_release) if results.pairs else {}),
+        "table4": _erased_classes(site_usage) if site_usage and results.pairs else None,
+        "quitting": listed(
             "Does quitting follow a miss?",
             {"Chance of stopping": results.quitting},
-            "All trials but controls and the last of a fixed-length study, with position "
-            "effects. Someone who is still playing counts as having stopped. Errors are "
-            f"clustered by participant. {CORRECTION}",
-        ),
-        "plausible": _plausible(results),
-        "usage": _usage(results),
+            "All trials but controls and the study's last, with position effects. Someone who is "
+            "still playing counts as having stopped. Errors are clustered by participant.",
+        )
+        if results.pairs or results.quitting.terms
+        else None,
+        "usage": _usage(results) if results.pairs else None,
     }
-    left_out = "; ".join(results.about.exclusions) or "none"
-    common = [
-        f"Data: {results.about.title}. Filters: {left_out}. Attention checks are never counted.",
-        *results.about.notes,
-    ]
+    common = about_the_data(results)
     return {
         name: table if name == "table4" else replace(table, notes=[*table.notes, *common])
         for name, table in tables.items()
         if table
+    }
+
+
+def about_the_data(results: Results) -> list[str]:
+    about, version = results.about, results.study.version
+    excluded = excluded_in_words(results) if results.without_exclusions else "nobody"
+    return [
+        f"Data: {about.title}. Filters: {'; '.join(about.exclusions) or 'none'}. Excluded: "
+        f"{excluded}. Attention checks are never counted."
+        + f" Made by deepangel {version}."
+        * bool(version),
+        *about.notes,
+        *warnings(results),
+    ]
+
+
+def _of_pairs(pairs: PairResults, is_release: bool) -> dict[str, Table | None]:
+    return {
+        "table1": _main(pairs, is_release, 1, "Table 1. Accuracy by log position"),
+        "table2": _main(
+            pairs, is_release, 2, "Table 2. Accuracy at each position, against the first"
+        ),
+        "published": _beside_published(pairs) if is_release else None,
+        "table3": _moderators(
+            pairs.table3, "Table 3. What changes the learning rate", pooled=False
+        ),
+        "table3_pooled": _moderators(
+            pairs.table3_pooled, "Table 3. What changes the learning rate, pooled", pooled=True
+        ),
+        "models": listed(
+            "Learning by eraser model",
+            pairs.models,
+            "The headline's estimate on each inpainter's pictures, over all arms.",
+            TWO_WAY,
+        ),
+        "robustness": listed(
+            "Checks on the main estimate",
+            pairs.robustness,
+            "Over all arms: equation 1 on all trials; on the first ten trials of those who gave "
+            "ten, without controls; and the headline's estimate on control pairs, where there is "
+            "nothing to learn. The conditional logit takes the same first ten trials, conditions "
+            "on each participant's score, is in log-odds, and has model-based errors.",
+            TWO_WAY,
+        ),
+        "plausible": _plausible(pairs),
     }
 
 
@@ -108,14 +124,14 @@ def _by_position(results: Results) -> Table:
         ).itertuples(index=False)
     ]
     note = (
-        "All trials, with Wilson's intervals, unadjusted for who stayed. The CSV goes on to "
-        "position 50."
+        "All trials of all arms, with Wilson's intervals, unadjusted for who stayed. The CSV goes "
+        "on to position 50."
     )
     header = ["Position", "Guesses", "Accuracy", "95% interval"]
     return Table("Accuracy by position", header, rows, results.by_position, [note])
 
 
-def _main(results: Results, number: int, title: str) -> Table:
+def _main(results: PairResults, is_release: bool, number: int, title: str) -> Table:
     fits = {
         f"({i})": column.table1 if number == 1 else column.table2
         for i, column in enumerate(results.main, 1)
@@ -131,7 +147,7 @@ def _main(results: Results, number: int, title: str) -> Table:
         ["Accuracy on the 10th", *(decimal(column.tenth_accuracy, 2) for column in results.main)],
         ["R²", *(decimal(fit.r2, 2) for fit in fits.values())],
     ]
-    dropped = "controls and unrated pictures" if results.about.is_release else "controls"
+    dropped = "controls and unrated pictures" if is_release else "controls"
     samples = (
         "Least squares with participant and picture fixed effects. (1) All trials. (2) Without "
         f"{dropped}, and without participants who made fewer than ten guesses. (3) Also without "
@@ -143,7 +159,9 @@ def _main(results: Results, number: int, title: str) -> Table:
     data = tidy(fits).join(
         pd.DataFrame(accuracies, ["first_accuracy", "tenth_accuracy"]).T, on="model"
     )
-    return Table(title, ["", *fits], rows, data, [*what_is_missing(fits), samples, BY_PICTURE])
+    return Table(
+        title, ["", *fits], rows, data, [*what_is_missing(fits), samples, PAPERS_ERRORS, STARS]
+    )
 
 
 def _moderators(fits: dict[str, Fit], title: str, *, pooled: bool) -> Table:
@@ -169,11 +187,13 @@ def _moderators(fits: dict[str, Fit], title: str, *, pooled: bool) -> Table:
         else "picture fixed effects, which absorb the main effect of a picture's trait"
     )
     notes = [
-        f"One regression a row, with {effects}. The sample is the first ten trials of Table 1's "
-        "column (2); quartile splits keep the outer quarters only.",
+        f"One regression a row, with {effects}.",
+        "The sample is the first ten trials of Table 1's column (2); quartile splits keep the "
+        "outer quarters only.",
         "† Built from the outcome, so descriptive only: regression to the mean alone produces an "
         "interaction.",
-        BY_PICTURE,
+        PAPERS_ERRORS,
+        STARS,
     ]
     return Table(
         title,
@@ -184,26 +204,7 @@ def _moderators(fits: dict[str, Fit], title: str, *, pooled: bool) -> Table:
     )
 
 
-def _listed(title: str, fits: dict[str, Fit], method: str) -> Table | None:
-    rows = []
-    for model, fit in fits.items():
-        for name, term in (fit.terms or {"": NOTHING}).items():
-            interval = (
-                " to ".join(map(decimal, term.interval)) if isinstance(term, Estimate) else ""
-            )
-            label = (
-                name.replace("log_position", "Log(position)")
-                if name not in TERM_TITLES
-                else TERM_TITLES[name]
-            )
-            rows.append([model, label, coefficient(term), error(term), interval, f"{fit.n:,}"])
-    header = ["", "Term", "Estimate", "Error", "95% interval", "N"]
-    return (
-        Table(title, header, rows, tidy(fits), [*what_is_missing(fits), method]) if fits else None
-    )
-
-
-def _beside_published(results: Results) -> Table:
+def _beside_published(results: PairResults) -> Table:
     pairs = [
         (
             f"Table {1 if name == 'log_position' else 2} ({i + 1})",
@@ -264,7 +265,7 @@ def _erased_classes(usage: dict[str, list[tuple[str, int, int]]]) -> Table:
     )
 
 
-def _plausible(results: Results) -> Table:
+def _plausible(results: PairResults) -> Table:
     data = most_plausible(results.pictures)[
         ["picture", "object_class", "guesses", "accuracy", "low", "high"]
     ]

@@ -1,4 +1,4 @@
-"""Beyond the paper: arms, eraser models, and checks on the main estimate."""
+"""Beyond the paper: eraser models, and checks on the main estimate."""
 
 import math
 
@@ -6,75 +6,61 @@ import numpy as np
 import pandas as pd
 from scipy import optimize
 
+from app.analytics.stats.answers import Answers
 from app.analytics.stats.estimator import Estimate, Fit, Sample
-from app.analytics.stats.paper import BOTH_EFFECTS, CORE, ENOUGH_GUESSES, log_position
+from app.analytics.stats.learning import learning_rate, slope
+from app.analytics.stats.measures import Measure
+from app.analytics.stats.paper import ENOUGH_GUESSES
+from app.analytics.stats.two_way import or_why_not
 
-TWO_WAY = ("picture", "participant")
-ARM_ORDER = ("none", "reveal", "rich")
-
-
-def arm_effects(trials: pd.DataFrame) -> dict[str, Fit]:
-    """Each arm against the one with least feedback: on the slope, and on accuracy overall."""
-    rows = trials.loc[trials["kind"] == "erasure", [*CORE, "arm"]]
-    arms = [arm for arm in ARM_ORDER if (rows["arm"] == arm).any()]
-    if len(arms) < 2:
-        return {}
-    slope = log_position(rows)["log_position"]
-    others = {f"{arm} − {arms[0]}": (rows["arm"] == arm).to_numpy() for arm in arms[1:]}
-    slopes = {f"log_position ({arms[0]})": slope} | {
-        name: slope * is_in for name, is_in in others.items()
-    }
-    return {
-        "Learning rate": Sample(rows, BOTH_EFFECTS).fit(slopes, TWO_WAY),
-        "Accuracy": Sample(rows, ("picture",)).fit(others, TWO_WAY),
-    }
+PLACEBO = "Placebo: controls"
 
 
-def learning_by_model(trials: pd.DataFrame) -> dict[str, Fit]:
-    rows = trials.loc[trials["kind"] == "erasure", [*CORE, "inpainter"]]
-    codes, models = pd.factorize(rows["inpainter"], sort=True, use_na_sentinel=False)
+def learning_by_model(pairs: Answers, models: list[str]) -> dict[str, Fit]:
     if len(models) < 2:
         return {}
-    slope = log_position(rows)["log_position"]
-    names = ["not recorded" if pd.isna(model) else str(model) for model in models]
-    terms = {name: slope * (codes == code) for code, name in enumerate(names)}
-    return {"Learning rate": Sample(rows, BOTH_EFFECTS).fit(terms)}
+    rows = pairs.tested()
+    terms = {
+        name: or_why_not(learning_rate, rows.where(rows[f"inpainter={name}"])) for name in models
+    }
+    return {"Learning rate": Fit(len(rows), terms)}
 
 
-def robustness(trials: pd.DataFrame) -> dict[str, Fit]:
-    def equation_1(chosen: "pd.Series[bool]", cluster: tuple[str, ...] = ("picture",)) -> Fit:
-        rows = trials.loc[chosen, CORE]
-        return Sample(rows, BOTH_EFFECTS).fit(log_position(rows), cluster)
+def robustness(pairs: Answers) -> dict[str, Fit]:
+    def fit(rows: Answers, measure: Measure = lambda rows: slope(rows, rows["correct"])) -> Fit:
+        found = or_why_not(measure, rows)
+        if isinstance(found, str):
+            return Fit(len(rows), missing=found)
+        return Fit(len(rows), {"log_position": found})
 
-    erasure = trials["kind"] == "erasure"
-    first_ten = (
-        erasure & (trials["position"] <= 10) & (trials["participant_trials"] >= ENOUGH_GUESSES)
-    )
+    early = (pairs["position"] <= 10) & (pairs["participant_trials"] >= ENOUGH_GUESSES)
+    first_ten = pairs.where(early).tested()
     return {
-        "Two-way clusters": equation_1(pd.Series(True, trials.index), TWO_WAY),
-        "First ten of completers": equation_1(first_ten),
-        "Conditional logit": conditional_logit(trials.loc[first_ten, CORE]),
-        "Placebo: controls": equation_1(trials["kind"] == "control"),
+        "Two-way clusters": fit(pairs),
+        "First ten of completers": fit(first_ten),
+        "Conditional logit": conditional_logit(first_ten),
+        PLACEBO: fit(pairs.where(pairs["kind=control"]), learning_rate),
     }
 
 
 def quitting(trials: pd.DataFrame) -> Fit:
     """Is a participant likelier to stop after a miss than after a hit at the same position?"""
-    could_go_on = (trials["kind"] != "control") & (trials["position"] != trials["planned_trials"])
-    rows = trials.loc[could_go_on, [*CORE, "participant_trials"]]
-    rows = rows.assign(stopped=rows["position"] == rows["participant_trials"])
+    position, total = trials["position"], trials["participant_trials"]
+    could_go_on = (trials["kind"] != "control") & (position != trials["planned_trials"])
+    columns = trials[["participant", "picture", "position", "correct"]]
+    rows = columns.assign(stopped=position == total)[could_go_on & (position < total.max())]
     if len(rows) and not rows["stopped"].any():
         return Fit(len(rows), missing="Nobody stopped early.")
-    missed = {"missed": 1 - rows["correct"].to_numpy(float)}
-    return Sample(rows, ("position",), "stopped").fit(missed, ("participant",))
+    missed = {"missed": rows["correct"].to_numpy() == 0}
+    return Sample(rows, ("position",), "stopped").fit(missed, "participant")
 
 
-def conditional_logit(rows: pd.DataFrame) -> Fit:
+def conditional_logit(rows: Answers) -> Fit:
     """Log-odds by log position over the first ten trials, given each participant's number right.
 
     Participants with the same positions and score share a denominator, which makes it quick.
     """
-    correct, position = rows["correct"].to_numpy(int), rows["position"].to_numpy(int)
+    correct, position = rows["correct"].astype(int), rows["position"].astype(int)
     who = pd.factorize(rows["participant"])[0]
     seen = np.bincount(who, 1 << (position - 1)).astype(int)
     score, answers = np.bincount(who, correct).astype(int), np.bincount(who)

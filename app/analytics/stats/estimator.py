@@ -1,29 +1,31 @@
-"""Least squares with up to two sets of fixed effects absorbed, and clustered errors."""
+"""Least squares with fixed effects absorbed, and errors clustered by the paper's conventions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import linalg, sparse, special
-from scipy.sparse.linalg import LinearOperator, cg
-from statsmodels.stats.sandwich_covariance import cov_cluster
+from scipy import linalg, special
 
-Column = NDArray[Any]
-Floats = NDArray[np.float64]
+from app.analytics.stats.effects import NOTHING_LEFT, Column, Effects, Floats, Groups
 
 # With fewer, clustered errors are far too small to trust.
 MIN_CLUSTERS = 10
-# A column that keeps less than this share of its squares has nothing of its own left.
-NOTHING_LEFT = 1e-9
+NO_ANSWERS = "There are no answers in this sample yet."
+TOO_SHORT = (
+    "The answers are too few to tell learning from the differences between participants and "
+    "between pictures. More answers from each participant are needed."
+)
+FIXED_ORDER = (
+    "Everyone saw the pictures in the same order, so learning cannot be told from how hard the "
+    "pictures are. More answers will not help: shuffle the order for each participant."
+)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Tests and intervals use Student's t with one degree of freedom fewer than there
-    are clusters."""
+    """Tests and intervals use Student's t."""
 
     coef: float
     se: float
@@ -53,133 +55,111 @@ class Fit:
         return found if isinstance(found, Estimate) else None
 
 
-class Groups:
-    def __init__(self, labels: Column) -> None:
-        self.codes = pd.factorize(labels)[0]
-        self.sizes = np.bincount(self.codes).astype(float)
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def sums(self, values: Column) -> Floats:
-        return np.asarray(np.bincount(self.codes, values, len(self)), float)
+def order_is_fixed(pictures: Groups, position: Column) -> bool:
+    repeats = len(position) - len(pictures)
+    usual = pictures.sums(position) / pictures.sizes
+    is_fixed = (usual[pictures.codes] == position).all() and np.ptp(position) > 0
+    return repeats >= MIN_CLUSTERS and bool(is_fixed)
 
 
 class Sample:
-    """Rows to fit models on. Models of one sample share the work on its fixed effects."""
+    """Rows to fit models on. Models of one sample share the work on its fixed effects.
+
+    Only the sums of a term are needed, and only where it is not zero, so dummies cost little.
+    """
 
     def __init__(self, rows: pd.DataFrame, absorb: Sequence[str], outcome: str = "correct") -> None:
-        self.rows, self.outcome = rows, rows[outcome].to_numpy(float)
+        self.rows, self.outcome = rows, rows[outcome].to_numpy()
         self._groups: dict[str, Groups] = {}
-        self.effects = [self.groups(name) for name in absorb]
-        if len(self.effects) == 2 and len(rows):
-            first, second = self.effects
-            self._counts = sparse.csr_array((np.ones(len(rows)), (first.codes, second.codes)))
-        self._outcome_within: Floats | None = None
+        self.effects = Effects([self.groups(name) for name in absorb])
 
     def groups(self, name: str) -> Groups:
         if name not in self._groups:
-            self._groups[name] = Groups(self.rows[name].to_numpy())
+            self._groups[name] = Groups(self.rows[name])
         return self._groups[name]
 
-    def within(self, column: Floats) -> Floats:
-        """What is left of a column after its regression on every dummy."""
-        if not self.effects:
-            return column
-        first = self.effects[0]
-        means = first.sums(column) / first.sizes
-        if len(self.effects) == 1:
-            return np.asarray(column - means[first.codes])
-        # With the first effects solved out, the second obey one small, well-conditioned system.
-        second, counts, transposed = self.effects[1], self._counts, self._counts.T
-        shape = len(second), len(second)
-        system = LinearOperator(
-            shape, lambda v: second.sizes * v - transposed @ (counts @ v / first.sizes), dtype=float
-        )
-        scaling = LinearOperator(shape, lambda v: v / second.sizes, dtype=float)
-        sums = second.sums(column)
-        tolerance = 1e-11 * (1 + float(np.linalg.norm(sums)))
-        effects, unfinished = cg(
-            system, sums - transposed @ means, rtol=0, atol=tolerance, M=scaling
-        )
-        if unfinished:
-            raise ArithmeticError("the fixed effects did not converge")
-        means -= counts @ effects / first.sizes
-        return np.asarray(column - means[first.codes] - effects[second.codes])
+    @cached_property
+    def _outcome_within(self) -> Floats:
+        return self.effects.within(self.outcome.astype(float))
 
-    def fit(self, terms: Mapping[str, Column], cluster: Sequence[str] = ("picture",)) -> Fit:
-        n = len(self.rows)
+    def fit(self, terms: Mapping[str, Column], cluster: str = "picture") -> Fit:
+        n, sets, clusters = len(self.rows), self.effects.sets, self.groups(cluster)
         if not n:
-            return Fit(0, missing="There are no answers in this sample yet.")
-        for name in cluster:
-            if (count := len(self.groups(name))) < MIN_CLUSTERS:
-                needs = f"Clustering the errors by {name} needs {MIN_CLUSTERS} {name}s with answers"
-                return Fit(n, missing=f"{needs}; so far there are {count}.")
-        if self._outcome_within is None:
-            self._outcome_within = self.within(self.outcome)
+            return Fit(0, missing=NO_ANSWERS)
+        if len(clusters) < MIN_CLUSTERS:
+            needs = f"Clustering the errors by {cluster} needs {MIN_CLUSTERS} {cluster}s"
+            return Fit(n, missing=f"{needs} with answers; so far there are {len(clusters)}.")
 
-        names, x, reasons = self._identified(terms)
+        x = _Terms(list(terms.values()))
+        sums = [x.sums(one) for one in sets]
+        effects = self.effects.solve(sums)
+        raw = np.array([x.times(column) for column in x.columns])
+        gram = raw - sum(total.T @ effect for total, effect in zip(sums, effects, strict=True))
+        kept = _identified(gram, np.diag(raw))
         # As statsmodels counts: a constant, and every dummy but one of each set.
-        parameters = len(names)
-        parameters += sum(len(e) - 1 for e in self.effects) + bool(self.effects)
-        if not names or n <= parameters:
-            return Fit(
-                n,
-                missing=(
-                    f"{n:,} answers are too few to tell learning from the differences between "
-                    "participants and between pictures. More answers from each participant are "
-                    "needed."
-                ),
-            )
-        bread = linalg.inv(x @ x.T)
-        coefs = bread @ (x @ self._outcome_within)
-        residuals = self._outcome_within - coefs @ x
-        if residuals @ residuals <= NOTHING_LEFT * n:
+        parameters = len(kept) + sum(len(one) - 1 for one in sets) + bool(sets)
+        if not kept or n <= parameters:
+            fixed = order_is_fixed(self.groups("picture"), self.rows["position"].to_numpy())
+            return Fit(n, missing=FIXED_ORDER if fixed else TOO_SHORT)
+
+        bread = np.zeros_like(gram)
+        bread[np.ix_(kept, kept)] = linalg.inv(gram[np.ix_(kept, kept)])
+        coefs = bread @ x.times(self._outcome_within)
+        residuals = self._outcome_within - self.effects.less(
+            x.combined(coefs), [effect @ coefs for effect in effects]
+        )
+        if (unexplained := float(residuals @ residuals)) <= NOTHING_LEFT * n:
             return Fit(
                 n, missing="The answers vary too little: the fixed effects explain them all."
             )
 
-        x *= residuals
-        variances = self._variances(x, bread, cluster) * (n - 1) / (n - parameters)
-        freedom = min(len(self.groups(name)) for name in cluster) - 1
-        found = {
-            name: Estimate(float(coef), float(np.sqrt(variance)), freedom)
-            if variance > 1e-20
-            else "too few"
-            for name, coef, variance in zip(names, coefs, variances, strict=True)
-        }
-        r2 = 1 - float(residuals @ residuals) / (n * float(self.outcome.var()))
-        return Fit(n, {name: (found | reasons)[name] for name in terms}, r2)
-
-    def _identified(self, terms: Mapping[str, Column]) -> tuple[list[str], Floats, dict[str, str]]:
-        """The terms that add something to the effects and to the terms before them, one a row."""
-        names: list[str] = []
-        reasons: dict[str, str] = {}
-        x = np.empty((len(terms), len(self.rows)))
-        gram = np.zeros((len(terms), len(terms)))
-        for name, term in terms.items():
-            column, k = np.asarray(term, float), len(names)
-            if not (squares := column @ column):
-                reasons[name] = "no data"
-                continue
-            x[k] = self.within(column)
-            gram[k, : k + 1] = gram[: k + 1, k] = x[: k + 1] @ x[k]
-            explained = gram[k, :k] @ np.linalg.solve(gram[:k, :k], gram[k, :k])
-            if gram[k, k] - explained > NOTHING_LEFT * squares:
-                names.append(name)
+        scores = x.sums(clusters, residuals)
+        for one, effect in zip(sets, effects, strict=True):
+            if one is not clusters:  # within an absorbed group the residuals sum to zero
+                scores -= clusters.crossed(one, residuals) @ effect
+        correction = len(clusters) / (len(clusters) - 1) * (n - 1) / (n - parameters)
+        errors = np.sqrt(((scores @ bread) ** 2).sum(axis=0) * correction)
+        found: dict[str, Estimate | str] = {}
+        for k, name in enumerate(terms):
+            if errors[k] > 1e-10:
+                found[name] = Estimate(float(coefs[k]), float(errors[k]), len(clusters) - 1)
             else:
-                reasons[name] = "absorbed"
-        return names, x[: len(names)], reasons
+                found[name] = "too few" if k in kept else "absorbed" if raw[k, k] else "no data"
+        return Fit(n, found, 1 - unexplained / (n * float(self.outcome.var())))
 
-    def _variances(self, scores: Floats, bread: Floats, cluster: Sequence[str]) -> Floats:
-        def by(groups: Groups) -> Floats:
-            summed = np.column_stack([groups.sums(row) for row in scores])
-            sandwich = cov_cluster((summed, bread), np.arange(len(groups)), use_correction=False)
-            return np.asarray(np.diag(sandwich) * len(groups) / (len(groups) - 1))
 
-        ways = [self.groups(name) for name in cluster]
-        if len(ways) == 1:
-            return by(ways[0])
-        # Cameron, Gelbach and Miller: both ways, less what both have counted.
-        first, second = ways
-        return by(first) + by(second) - by(Groups(first.codes * len(second) + second.codes))
+class _Terms:
+    def __init__(self, columns: list[Column]) -> None:
+        self.columns = columns
+        places = [np.flatnonzero(c) if c.dtype == bool else slice(None) for c in columns]
+        self._parts = [
+            (rows, column[rows].astype(float, copy=False))
+            for rows, column in zip(places, columns, strict=True)
+        ]
+
+    def times(self, other: Column) -> Floats:
+        return np.array([values @ other[rows] for rows, values in self._parts])
+
+    def sums(self, groups: Groups, weights: Floats | None = None) -> Floats:
+        return np.column_stack(
+            [
+                groups.sums(values if weights is None else values * weights[rows], rows)
+                for rows, values in self._parts
+            ]
+        )
+
+    def combined(self, coefs: Floats) -> Floats:
+        total = np.zeros(len(self.columns[0]))
+        for coef, (rows, values) in zip(coefs, self._parts, strict=True):
+            total[rows] += coef * values
+        return total
+
+
+def _identified(gram: Floats, squares: Floats) -> list[int]:
+    """The terms that add something to the effects and to the terms before them."""
+    kept: list[int] = []
+    for k in np.flatnonzero(squares):
+        explained = gram[k, kept] @ np.linalg.solve(gram[np.ix_(kept, kept)], gram[k, kept])
+        if gram[k, k] - explained > NOTHING_LEFT * squares[k]:
+            kept.append(int(k))
+    return kept

@@ -39,11 +39,16 @@ Codes = NDArray[np.int8]
 
 def moderator_values(trials: pd.DataFrame, chosen: "pd.Series[bool]") -> dict[str, Codes]:
     """For the chosen rows: 1 with the trait, 0 without, -1 in neither group."""
-    rows = trials.loc[chosen]
+    rows = trials.loc[chosen, ["picture", "participant", "object_class", "device", "target_side"]]
     picture_of, _ = pd.factorize(rows["picture"])
     participant_of, participants = pd.factorize(rows["participant"])
     traits = ["correct", "rating", "mask_share", "delentropy", "objects_removed"]
-    pictures = rows[traits].groupby(picture_of).mean()
+    by_picture = pd.Categorical.from_codes(
+        picture_of, pd.RangeIndex(picture_of.max(initial=-1) + 1)
+    )
+    pictures = pd.DataFrame(
+        {name: trials[name][chosen].groupby(by_picture).mean() for name in traits}
+    )
 
     def at(position: int, column: str) -> "pd.Series[float]":
         found = trials.loc[trials["position"] == position, ["participant", column]]

@@ -5,18 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from app.analytics.stats.estimator import Column, Fit, Sample
+from app.analytics.stats.effects import Column
+from app.analytics.stats.estimator import Fit, Sample
 from app.analytics.stats.moderators import MODERATORS, moderator_values
 
 BOTH_EFFECTS = ("participant", "picture")
 CORE = ["participant", "picture", "position", "correct"]
 ENOUGH_GUESSES = 10
 HIGH_QUALITY = 3
+FAKES = ("erasure", "generated")
+# Twenty curves are drawn, and more people than this do not change how they look.
+PEOPLE_IN_CURVES = 10_000
 
 
 def samples(trials: pd.DataFrame) -> list["pd.Series[bool]"]:
     """The rows of columns (1) to (4). Each narrows the one before."""
-    second = (trials["participant_trials"] >= ENOUGH_GUESSES) & (trials["kind"] == "erasure")
+    second = (trials["participant_trials"] >= ENOUGH_GUESSES) & trials["kind"].isin(FAKES)
     third = second & ~trials["target_repeated"]
     return [
         pd.Series(True, trials.index),
@@ -90,6 +94,11 @@ def table3(moderated: pd.DataFrame, *, pooled: bool = False) -> dict[str, Fit]:
 def subgroup_curves(moderated: pd.DataFrame) -> dict[str, list[Fit]]:
     """Equation 2 within each moderator's two groups: first those with the trait, then
     those without."""
+
+    people = moderated["participant"].unique()
+    if len(people) > PEOPLE_IN_CURVES:
+        spaced = np.linspace(0, len(people) - 1, PEOPLE_IN_CURVES).astype(int)
+        moderated = moderated[moderated["participant"].isin(people[spaced])]
 
     def curve(name: str, value: int) -> Fit:
         # Those who were wrong and then right are compared with their second guess.

@@ -1,0 +1,111 @@
+"""The learning rate: the slope of accuracy on log position, for the same participant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from app.analytics.stats.answers import Answers
+from app.analytics.stats.effects import NOTHING_LEFT, Column, Effects, Floats, Groups
+from app.analytics.stats.estimator import FIXED_ORDER, NO_ANSWERS, TOO_SHORT, order_is_fixed
+from app.analytics.stats.two_way import VARY_TOO_LITTLE, Measured, NoEstimate, density, measured
+
+# With fewer answers a picture, its effect uses up more than it explains.
+ANSWERS_A_PICTURE = 10
+
+
+def slope(rows: Answers, outcome: Column) -> Measured:
+    """Equation 1."""
+    effects, x = _log_position_within(rows)
+    y = effects.within(outcome.astype(float))
+    coef = float(x @ y / (x @ x))
+    people, pictures = (*map(len, effects.sets), 0)[:2]
+    return measured(coef, rows, x, y - coef * x, (people, pictures))
+
+
+def learning_rate(rows: Answers) -> Measured:
+    """Equation 1, freed of quitting.
+
+    Those who leave after a miss end on a miss, so a last answer that ends play early is left out.
+    Every answer that someone went on from is then tilted towards hits alike, which leaves no false
+    slope but flattens a true one. That tilt is measured and taken out.
+    """
+    stopped, could_stop = _stops(rows)
+    hit, went_on = rows["correct"] == 1, could_stop & ~stopped
+    after_miss, after_hit = (
+        (np.count_nonzero(went_on & side) + 1) / (np.count_nonzero(could_stop & side) + 1)
+        for side in (~hit, hit)
+    )
+    ratio = after_miss / after_hit
+    tilted = np.count_nonzero(went_on & hit) / max(int(went_on.sum()), 1)
+    spread = tilted * ratio + 1 - tilted
+    level = np.where(went_on, tilted * ratio / spread + (hit - tilted) * ratio / spread**2, hit)
+    return slope(rows.where(~stopped), level[~stopped])
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Slopes on log position in a yes/no task."""
+
+    sensitivity: Measured
+    criterion: Measured
+    # What the change in d′ alone does to accuracy, with half of the pictures fake.
+    accuracy: Measured
+
+
+def trend(rows: Answers) -> Trend:
+    rows = rows.where(~_stops(rows)[0])
+    (hits, at_hits), (alarms, at_alarms) = (
+        _probit_slope(rows.where(rows["is_fake"] == fake)) for fake in (1, 0)
+    )
+    sensitivity = hits - alarms
+    return Trend(sensitivity, (hits + alarms) * -0.5, sensitivity * ((at_hits + at_alarms) / 4))
+
+
+def _stops(rows: Answers) -> tuple[Column, Column]:
+    """Which answers ended play early, and which could have."""
+    could_stop = rows["position"] < rows["participant_trials"].max(initial=0)
+    return could_stop & (rows["position"] == rows["participant_trials"]), could_stop
+
+
+def _log_position_within(rows: Answers) -> tuple[Effects, Floats]:
+    if not len(rows):
+        raise NoEstimate(NO_ANSWERS)
+    people, pictures = Groups(rows["participant"]), Groups(rows["picture"])
+    log = np.log(rows["position"], dtype=float)
+    well_seen = len(rows) >= ANSWERS_A_PICTURE * len(pictures)
+    effects = Effects([people, pictures] if well_seen or _unshuffled(pictures, log) else [people])
+    x = effects.within(log)
+    if x @ x <= NOTHING_LEFT * len(x) or len(x) <= sum(map(len, effects.sets)):
+        raise NoEstimate(FIXED_ORDER if order_is_fixed(pictures, rows["position"]) else TOO_SHORT)
+    return effects, x
+
+
+def _unshuffled(pictures: Groups, log: Floats) -> bool:
+    """Do some pictures come earlier than others, beyond chance? The answers play no part."""
+    centred, count = log - log.mean(), len(pictures)
+    if len(log) - count < 10 or count < 2 or not centred.any():
+        return False
+    between = (pictures.sums(centred) ** 2 / pictures.sizes).sum() / (centred @ centred)
+    return bool(special.betaincc((count - 1) / 2, (len(log) - count) / 2, min(between, 1)) < 0.001)
+
+
+def _probit_slope(rows: Answers) -> tuple[Measured, float]:
+    """Of saying “fake”, by Fisher's scoring; and the normal density at the mean."""
+    x, said = _log_position_within(rows)[1], rows["said_fake"].astype(float)
+    if not 0 < said.mean() < 1:
+        raise NoEstimate(VARY_TOO_LITTLE)
+    level, coef = special.ndtri(said.mean()), 0.0
+    for _ in range(50):
+        z = np.clip(level + coef * x, -6, 6)
+        chance = special.ndtr(z)
+        spread = np.sqrt(chance * (1 - chance))
+        root, residuals = density(z) / spread, (said - chance) / spread
+        centre = (root * root) @ x / (root @ root)
+        term = root * (x - centre)
+        step = term @ residuals / (term @ term)
+        lift = root @ residuals / (root @ root) - centre * step
+        level, coef = level + lift, coef + step
+        if abs(step) + abs(lift) < 1e-7:
+            return measured(coef, rows, term, residuals), float(density(level))
+    raise NoEstimate(VARY_TOO_LITTLE)
