@@ -8,7 +8,8 @@ from app.ground.database import engine, transaction
 from app.media.bundled import PHOTOS
 from app.media.photos import decode
 from app.studies import service as studies
-from app.studies.design import Design
+from app.studies.protocol_file import template
+from app.studies.recruiting import Recruiting
 from app.tables.studies import Study
 from workers.pools.rendering import add_erasure, add_unaltered
 
@@ -45,7 +46,7 @@ FROM trials JOIN participants p ON p.id = participant_id WHERE study_id = :study
 
 def simulated_study(title: str, pictures: int, answers: int = 0) -> Study:
     with transaction() as db:
-        study = studies.create(db, Design(title=title))
+        study = studies.create(db, Recruiting(title=title), template("deep-angel"))
         coffee, cat = (decode(PHOTOS[name].path).pixels for name in ("coffee", "cat"))
         mask = np.zeros(coffee.shape[:2], bool)
         mask[200:300, 300:400] = True

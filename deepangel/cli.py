@@ -19,6 +19,7 @@ from deepangel.commands import (
     operations,
     serve,
     stimuli,
+    study,
     train,
 )
 from deepangel.terminal import start_logging
@@ -53,6 +54,7 @@ for command in (
 ):
     cli.command()(command)
 cli.add_typer(stimuli.cli, name="stimuli")
+cli.add_typer(study.cli, name="study")
 cli.add_typer(train.cli, name="train")
 
 

@@ -11,12 +11,14 @@ from app.ground.database import transaction
 from app.ground.errors import UserError
 from app.servers.embedded import services
 from app.stimuli import builds, intake, readiness
-from app.stimuli.readings import imbalances, pool_check_reading
+from app.stimuli.readings import imbalances, pool_check_reading, pools_differ
 from app.stimuli.service import pool_sizes
+from app.stimuli.supply import read_pools
 from app.studies import service as studies
-from app.studies.design import Design
+from app.studies.protocol_file import template
 from app.tables.stimuli import Build, BuildItem, Step
 from app.tables.studies import Study
+from deepangel.study_files import recruiting_for, whereabouts
 from deepangel.terminal import complain
 from workers.pools import coco
 
@@ -50,17 +52,32 @@ def fill_study(
 ) -> None:
     with services():
         with transaction() as db:
-            study = studies.find(db, studies.slug_for(name))
-            study = study or studies.create(
-                db, Design(title=name.strip()[:120] or "Study", on_home_page=not draft)
-            )
+            study = _study_to_fill(db, name, draft)
             build = builds.unfinished(db, study, source, object_class)
             if build is None:
                 build = builds.create(db, study, source, object_class)
                 builds.add_items(db, build, items, f"Found nothing to add in {source}.")
         _run(build)
         with transaction() as db:
-            _sum_up(db, db.get_one(Study, study.id), db.get_one(Build, build.id), draft)
+            study = studies.by_slug(db, study.slug, lock=True)
+            _sum_up(db, study, db.get_one(Build, build.id))
+            _open_if_asked(db, study)
+
+
+def _study_to_fill(db: Session, name: str, draft: bool) -> Study:
+    studies.hold_names(db)
+    if (study := studies.named(db, name)) is None:
+        study = studies.create(
+            db, recruiting_for(name, on_home_page=not draft), template("deep-angel")
+        )
+        study.opens_when_filled = not draft
+    elif draft and study.state == "open":
+        raise UserError(
+            f"“{study.title}” is open, so these pictures would go before participants at once. "
+            "Name another study, or leave out --draft."
+        )
+    study.opens_when_filled &= not draft
+    return study
 
 
 def _run(build: Build) -> None:
@@ -73,8 +90,8 @@ def _run(build: Build) -> None:
             progress.update(task, description=stage, completed=fraction)
 
 
-def _sum_up(db: Session, study: Study, build: Build, draft: bool) -> None:
-    report, sizes = builds.report(db, build), pool_sizes(db, study)
+def _sum_up(db: Session, study: Study, build: Build) -> None:
+    report, sizes = builds.report(db, build, None), pool_sizes(db, study)
     for item in report.notes:
         complain(f"{item.name}: {item.note}")
     print(
@@ -85,18 +102,20 @@ def _sum_up(db: Session, study: Study, build: Build, draft: bool) -> None:
         f"“{study.title}” has {sizes['erased']} erasures, {sizes['real']} unaltered photos and "
         f"{sizes['control']} controls."
     )
-    for line in (
-        *imbalances(build),
-        pool_check_reading(study),
-        readiness.repeat_warning(db, study),
-    ):
-        if line:
-            print(line)
-    if problem := readiness.what_stops_play(db, study):
-        print(f"It cannot open yet. {problem}")
-    elif study.state == "draft" and not draft and study.on_home_page:
+    warnings = readiness.warnings(read_pools(db, study))
+    print(*imbalances(build), pool_check_reading(study), *warnings, sep="\n")
+
+
+def _open_if_asked(db: Session, study: Study) -> None:
+    if problem := readiness.what_stops_play(db, study, read_pools(db, study)):
+        print(f"It is not ready yet. {problem}")
+    elif pools_differ(study) and study.state == "draft":
+        print(
+            "The pool check has failed, so the study was not opened. Add pictures that make the "
+            "pools alike, or retire those that differ. To open it all the same, run: "
+            f"deepangel study open {study.slug} --despite-pool-check"
+        )
+    elif study.opens_when_filled:
         study_acts.open_(db, study)
-    print(
-        "It is "
-        f"{'open at /s/' if study.state == 'open' else 'a draft at /research/studies/'}{study.slug}"
-    )
+        print("It uses the stock consent text, which you can change until someone joins.")
+    print(whereabouts(study))

@@ -23,7 +23,8 @@ from app.ground.settings import settings
 from app.media.bundled import PHOTOS
 from app.media.photos import decode
 from app.studies import service as studies
-from app.studies.design import Design
+from app.studies.protocol import Protocol
+from app.studies.recruiting import Recruiting
 from app.tables.experiment import Trial
 from deepangel.cli import cli
 from tests.conftest import PLAIN_ENVIRONMENT
@@ -76,17 +77,33 @@ def command(*arguments):
     return subprocess.run(line, capture_output=True, text=True, env=PLAIN_ENVIRONMENT, check=False)
 
 
-def make_study(title="Test", erased=3, real=3, opened=True, sizes=((320, 240),), **design):
-    """The unaltered pool is grainier, so its files are larger: the leak that padding must close."""
+def make_study(
+    title="Test", erased=3, real=3, opened=True, sizes=((320, 240),), generated=0, **given
+):
+    """The 2019 study, unless `blocks` are given. Other options go to whichever part has them.
+
+    The real pool is grainier, so its files are larger: the leak that padding must close.
+    """
+    recruiting = {name: given.pop(name) for name in given.keys() & Recruiting.model_fields}
+    protocol = {name: given.pop(name) for name in given.keys() & Protocol.model_fields}
+    pairs = {"name": "pairs", "type": "trials", "feedback": "plain", "repeats": "any"}
+    blocks = protocol.setdefault("blocks", [pairs | given])
+    protocol.setdefault("arms", [{"name": "reveal", "blocks": [one["name"] for one in blocks]}])
     with transaction() as db:
-        study = studies.create(db, Design(title=title, picture_side=480, **design))
+        study = studies.create(
+            db, Recruiting(title=title, **recruiting), Protocol(**protocol | {"picture_side": 480})
+        )
+        for seed in range(generated):
+            tags = {"source": ("alpha", "beta")[seed % 3 == 2], "scene": str(seed)}
+            picture = blotches(2000 + seed, sizes[seed % len(sizes)])
+            add_unaltered(db, study, "generated", picture, name=f"g{seed}", tags=tags)
         for seed in range(erased):
             original = blotches(seed, sizes[seed % len(sizes)])
             facts = {"object_class": "dog", "objects_removed": 1, "rating": 1 + seed % 5}
             add_erasure(db, study, original, *with_patch(original), name=f"e{seed}", **facts)
         for seed in range(real):
             picture = blotches(1000 + seed, sizes[seed % len(sizes)], grain=12)
-            add_unaltered(db, study, "real", picture, name=f"r{seed}")
+            add_unaltered(db, study, "real", picture, name=f"r{seed}", tags={"scene": str(seed)})
         if opened:
             study_acts.open_(db, study)
     return study
@@ -139,18 +156,23 @@ class Player:
         return self.client.post(f"{self.home}/answers", json=guess)
 
     def play(self, count, right=None, **more):
-        """`right` says from a pair's number whether to answer it correctly."""
+        """`right` says from a trial's number whether to answer it correctly."""
         feedback = []
         while len(feedback) < count and (pairs := self.pairs()):
-            choice = "left"
-            if right:
-                choice = (
-                    "left"
-                    if (target_side(pairs[0]) == "left") == right(pairs[0]["number"])
-                    else "right"
-                )
-            feedback.append(self.answer(pairs[0], choice, **more).raise_for_status().json())
+            choices = ["real", "fake"] if pairs[0]["url"] else ["left", "right"]
+            if right and (target_side(pairs[0]) == choices[0]) != right(pairs[0]["number"]):
+                choices.reverse()
+            feedback.append(self.answer(pairs[0], choices[0], **more).raise_for_status().json())
         return feedback
+
+    def page(self):
+        return self.client.get(f"{self.home}/play", follow_redirects=True).text
+
+    def submit(self, **answers):
+        """Send the form of the current page or questions, and give the page that follows."""
+        version = re.search(r'name="version" value="(\d+)"', self.page())[1]
+        fields = answers | {"version": version}
+        return self.client.post(f"{self.home}/play", data=fields, follow_redirects=True).text
 
 
 def target_side(pair):

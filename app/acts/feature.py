@@ -1,4 +1,7 @@
-from app.acts import share_routes, study_routes
+from app.acts import design_routes, share_routes, study_routes
 from app.web.feature import Feature
 
-FEATURE = Feature(pages=[study_routes.router, share_routes.router], apis=[share_routes.api_router])
+FEATURE = Feature(
+    pages=[design_routes.router, study_routes.router, share_routes.router],
+    apis=[share_routes.api_router],
+)

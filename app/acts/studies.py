@@ -1,41 +1,69 @@
-"""Changing, opening and closing a study, which its pools and its participants have a say in."""
+"""Changing, opening and closing a study, in which its pools and its participants have a say."""
 
 from sqlalchemy import func
 from sqlalchemy.orm import Session
 
-from app.experiment.enrolment import delete_participants
+from app.experiment.play import complete_those_due
+from app.experiment.withdrawal import delete_previews
 from app.ground.errors import Conflict
+from app.stimuli import readiness
 from app.stimuli import service as stimuli
-from app.stimuli.readiness import what_stops_play
-from app.studies.design import ALWAYS_EDITABLE, Design
-from app.studies.service import has_data
-from app.tables.experiment import Participant
+from app.stimuli.readings import pool_check_reading, pools_differ
+from app.stimuli.supply import read_pools
+from app.studies.protocol import Protocol
+from app.studies.service import has_data, protocol_of, set_protocol
 from app.tables.studies import Study
 
 
-def redesign(db: Session, study: Study, design: Design) -> None:
-    changes = {k: v for k, v in design.model_dump().items() if getattr(study, k) != v}
-    if changes.keys() - ALWAYS_EDITABLE and has_data(db, study):
-        raise Conflict("This study has participants, so its design is frozen. Make a new study.")
-    if "picture_side" in changes and stimuli.has_pictures_or_builds(db, study):
-        raise Conflict("The pictures are already rendered. For another size, make a new study.")
-    for name, value in changes.items():
-        setattr(study, name, value)
-    if study.state == "open" and (problem := what_stops_play(db, study)):
+def change_protocol(db: Session, study: Study, protocol: Protocol) -> None:
+    """The caller holds the study's lock."""
+    if protocol.without_codes() != protocol_of(study).without_codes():
+        if has_data(db, study):
+            raise Conflict(
+                "This study has participants, so its protocol is frozen. Make a new study from it."
+            )
+        if protocol.picture_side != study.picture_side and stimuli.has_pictures_or_builds(
+            db, study
+        ):
+            raise Conflict("The pictures are already rendered. For another size, make a new study.")
+        delete_previews(db, study)
+    study.opens_when_filled = False
+    set_protocol(db, study, protocol)
+    if study.state == "open" and not has_data(db, study):
+        _make_ready(db, study)
+
+
+def follow(db: Session, study: Study, earlier: Study) -> None:
+    """From now on the study admits only those who completed the earlier one."""
+    if has_data(db, study):
+        raise Conflict("This study has participants, so whom it admits cannot change.")
+    if earlier.id >= study.id:  # which also rules out a ring of studies
+        raise Conflict("A follow-up must be made after the study that it follows.")
+    study.follows_id = earlier.id
+
+
+def _make_ready(db: Session, study: Study) -> None:
+    pools = read_pools(db, study)
+    if problem := readiness.what_stops_play(db, study, pools):
         raise Conflict(problem)
+    # Pictures that are added later must not change which source is held out.
+    settled = protocol_of(study).model_copy(update={"held_out_source": pools.held_out_source})
+    set_protocol(db, study, settled)
 
 
-def open_(db: Session, study: Study) -> None:
+def open_(db: Session, study: Study, *, despite_pool_check: bool = False) -> None:
     if study.state == "closed":
         raise Conflict("A closed study stays closed: its pictures may be in the gallery by now.")
-    if problem := what_stops_play(db, study):
-        raise Conflict(problem)
-    delete_participants(db, (Participant.study_id == study.id) & Participant.is_preview)
     if study.state == "draft":
-        study.state, study.opened_at = "open", func.now()
+        _make_ready(db, study)
+        if pools_differ(study) and not despite_pool_check:
+            raise Conflict(f"The pool check has failed. {pool_check_reading(study)}")
+        delete_previews(db, study)
+        study.state, study.opened_at, study.opens_when_filled = "open", func.now(), False
 
 
 def close(db: Session, study: Study) -> None:
     if study.state != "closed":
         study.state, study.closed_at = "closed", func.now()
+        complete_those_due(db, study)
         stimuli.tally_shares(db, study)

@@ -1,117 +1,71 @@
-"""The researcher's pages for designing and running studies."""
+"""The researcher's pages for running studies."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Request, Response
-from pydantic import ValidationError
-from starlette.datastructures import FormData
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
 from app.accounts.access import researcher
 from app.acts import studies as study_acts
-from app.experiment import enrolment, monitoring
+from app.experiment import enrolment, monitoring, withdrawal
 from app.experiment.cookies import as_participant
-from app.ground.errors import Conflict, Unreadable, UserError, first_problem
-from app.stimuli import readiness
+from app.experiment.pages import consent_page
+from app.ground.errors import Conflict, NotFound
+from app.stimuli import readiness, readings
 from app.stimuli.service import pool_sizes
-from app.studies import service
+from app.stimuli.supply import pools_of
+from app.studies import service, summary
 from app.studies.access import TheStudy
-from app.studies.design import ALWAYS_EDITABLE, Design
-from app.tables.studies import ARM_TITLES, Arm, Study
-from app.web.pages import Slug, Text, page, redirect
+from app.tables.studies import Study
+from app.web.pages import PageNumber, Slug, Text, page, redirect
 from app.web.transactions import Db
+from app.web.versions import Shown, require_shown, version_of
 
 router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])
 
 
-async def _form(request: Request) -> FormData:
-    return await request.form(max_files=0)
-
-
-Posted = Annotated[FormData, Depends(_form)]
-
-
-def _values_of(study: Study) -> dict[str, Any]:
-    values = {name: getattr(study, name) for name in Design.model_fields if name != "length"}
-    chose_open = study.trials is None and len(study.arms) > 1
-    return values | {"length": "open" if chose_open else "automatic"}
-
-
-def _values_in(form: FormData) -> dict[str, Any]:
-    """A browser leaves an unticked box out of the form."""
-    return {"on_home_page": False, **form, "arms": form.getlist("arms")}
-
-
-def _design(values: dict[str, Any]) -> Design:
-    try:
-        return Design.model_validate(values)
-    except ValidationError as error:
-        raise Unreadable(first_problem(error.errors())) from error
-
-
-def _design_page(
-    request: Request, values: dict[str, Any], error: UserError | None = None, **context: Any
-) -> Response:
-    return page(request, "research/design.html", error, values=values, arms=ARM_TITLES, **context)
+def _version_of(study: Study) -> str:
+    return version_of(study.protocol_hash, study.pool_version, readings.pools_differ(study))
 
 
 @router.get("")
 def studies(request: Request, db: Db) -> Response:
-    rows = [(s, service.activity(db, s), pool_sizes(db, s)) for s in service.everything(db)]
+    rows = [
+        (study, monitoring.participant_count(db, study), pool_sizes(db, study))
+        for study in service.everything(db)
+    ]
     return page(request, "research/studies.html", rows=rows)
 
 
-@router.get("/studies/new")
-def new_study_form(request: Request) -> Response:
-    return _design_page(request, dict(Design.model_construct(title="")))
-
-
-@router.post("/studies/new")
-def new_study(request: Request, db: Db, form: Posted) -> Response:
-    try:
-        study = service.create(db, _design(_values_in(form)))
-    except UserError as error:
-        return _design_page(request, _values_in(form), error)
-    return redirect(f"/research/studies/{study.slug}/pools")
-
-
 @router.get("/studies/{slug}")
-def overview(request: Request, db: Db, study: TheStudy) -> Response:
+def overview(request: Request, db: Db, study: TheStudy, number: PageNumber = 1) -> Response:
+    pools, latest = pools_of(db, study), monitoring.latest_participants(db, study, number)
     return page(
         request,
         "research/overview.html",
         study=study,
-        arms=ARM_TITLES,
-        activity=service.activity(db, study),
+        version=_version_of(study),
+        arms=summary.arms_in_words(service.protocol_of(study)),
+        earlier=study.follows_id and db.get(Study, study.follows_id),
+        held_out=pools.held_out_source,
+        outcomes=monitoring.outcomes_by_arm(db, study),
         sizes=pool_sizes(db, study),
-        problem=readiness.what_stops_play(db, study),
-        warning=readiness.repeat_warning(db, study),
-        latest=monitoring.latest_participants(db, study),
+        problem=readiness.what_stops_play(db, study, pools),
+        warnings=readiness.warnings(pools),
+        failed_check=readings.pools_differ(study) and readings.pool_check_reading(study),
+        latest=latest[: monitoring.PAGE_SIZE],
+        number=number,
+        more=len(latest) > monitoring.PAGE_SIZE,
     )
 
 
-@router.get("/studies/{slug}/design")
-def design_form(request: Request, db: Db, study: TheStudy) -> Response:
-    return _design_page(request, _values_of(study), study=study, frozen=service.has_data(db, study))
-
-
-@router.post("/studies/{slug}/design")
-def redesign(request: Request, db: Db, slug: Slug, form: Posted) -> Response:
-    study = service.by_slug(db, slug)
-    frozen, values = service.has_data(db, study), _values_in(form)
-    if "arms" not in form and frozen:  # disabled fields are not sent
-        values = _values_of(study) | {
-            k: v for k, v in values.items() if k in form or k in ALWAYS_EDITABLE
-        }
-    try:
-        study_acts.redesign(db, service.by_slug(db, slug, lock=True), _design(values))
-    except UserError as error:
-        return _design_page(request, values, error, study=study, frozen=frozen)
-    return redirect(f"/research/studies/{slug}")
-
-
 @router.post("/studies/{slug}/open")
-def open_study(db: Db, slug: Slug) -> Response:
-    study_acts.open_(db, service.by_slug(db, slug, lock=True))
+def open_study(
+    db: Db, slug: Slug, shown: Shown = None, despite_pool_check: Annotated[bool, Form()] = False
+) -> Response:
+    study = service.by_slug(db, slug, lock=True)
+    if study.state == "draft":
+        require_shown(shown, _version_of(study), "This study")
+    study_acts.open_(db, study, despite_pool_check=despite_pool_check)
     return redirect(f"/research/studies/{slug}")
 
 
@@ -122,19 +76,29 @@ def close_study(db: Db, slug: Slug) -> Response:
 
 
 @router.get("/studies/{slug}/preview")
-def preview_consent(request: Request, study: TheStudy, arm: Arm = "reveal") -> Response:
-    return page(request, "experiment/consent.html", study=study, preview_arm=arm)
+def preview_consent(request: Request, db: Db, study: TheStudy) -> Response:
+    return consent_page(request, db, study)
 
 
 @router.post("/studies/{slug}/preview")
-def preview(request: Request, db: Db, study: TheStudy, arm: Annotated[Arm, Form()]) -> Response:
-    if problem := readiness.what_stops_play(db, study):
+def preview(
+    request: Request, db: Db, study: TheStudy, arm: Annotated[str, Query()] = ""
+) -> Response:
+    db.refresh(study, with_for_update={"read": True, "key_share": True})
+    names = service.protocol_of(study).arm_names
+    if arm and arm not in names:
+        raise NotFound("This study has no such arm.")
+    if problem := readiness.what_stops_play(db, study, pools_of(db, study)):
         raise Conflict(problem)
-    participant = enrolment.enrol_preview(db, study, arm)
-    return as_participant(request, study, participant)
+    return as_participant(request, study, enrolment.enrol_preview(db, study, arm or names[0]))
 
 
 @router.post("/studies/{slug}/forget")
-def forget_participant(db: Db, study: TheStudy, external_id: Text) -> Response:
-    enrolment.delete_by_external_id(db, study, external_id.strip())
+def delete_a_participant(
+    db: Db,
+    study: TheStudy,
+    external_id: Text = "",
+    number: Annotated[int | None, Form(ge=1, lt=2**31)] = None,
+) -> Response:
+    withdrawal.withdraw_for(db, study, external_id.strip(), number)
     return redirect(f"/research/studies/{study.slug}")

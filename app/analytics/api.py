@@ -1,17 +1,18 @@
 """The read-only research API."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from app.accounts.access import token_holder
 from app.analytics import service
 from app.analytics.codebook import CODEBOOK
 from app.analytics.filters import Filters
 from app.analytics.kinds import Analyse, AnalyseWithMixedModel
-from app.studies.service import everything
+from app.studies.service import everything, protocol_of
+from app.tables.studies import Study
 from app.web.pages import Slug
 from app.web.transactions import Db
 
@@ -19,17 +20,13 @@ router = APIRouter(prefix="/api/v1", tags=["Research"], dependencies=[Depends(to
 
 
 class StudySummary(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     slug: str
     title: str
     state: str
     is_demo: bool
     arms: list[str]
     trials: int | None
-    with_replacement: bool
-    control_share: float
-    attention_every: int | None
+    protocol: dict[str, Any] = Field(description="As in its file, without completion codes")
     opened_at: datetime | None
     closed_at: datetime | None
 
@@ -41,10 +38,23 @@ class Paging(Filters):
     limit: int = Field(1000, ge=1, le=10_000)
 
 
+def _summary_of(study: Study) -> StudySummary:
+    protocol = protocol_of(study)
+    derived = {
+        "arms": protocol.arm_names,
+        "trials": protocol.planned_trials(protocol.arm_names[0]),
+        "protocol": protocol.without_codes().model_dump(),
+    }
+    stored = {
+        name: getattr(study, name) for name in StudySummary.model_fields.keys() - derived.keys()
+    }
+    return StudySummary.model_validate(stored | derived)
+
+
 @router.get("/studies")
 def studies(db: Db) -> list[StudySummary]:
-    """Every study, with its design."""
-    return [StudySummary.model_validate(study) for study in everything(db)]
+    """Every study, with its protocol."""
+    return [_summary_of(study) for study in everything(db)]
 
 
 @router.get("/codebook")

@@ -13,12 +13,19 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 from psycopg import sql
+from psycopg.types.json import Jsonb
+from sqlalchemy import func, select
 
-from app.analytics.codebook import CODEBOOK
+from app.analytics.codebook import CODEBOOK, TAG_PREFIX
 from app.analytics.filters import Filters
-from app.ground.database import engine
+from app.experiment import flags
+from app.ground.database import engine, transaction
 from app.ground.spreadsheets import FORMULA_START
-from app.tables.experiment import SAME_SIDE_RUN
+from app.studies.blocks import Trials
+from app.studies.service import protocol_of
+from app.tables.base import Json
+from app.tables.stimuli import Stimulus
+from app.tables.studies import Study
 
 PARTICIPANTS_A_BATCH = 2000
 
@@ -39,8 +46,8 @@ COPY (
         ) AS shared_address
         FROM participants p, LATERAL (
             SELECT min(a.answered_at) AS began, max(t.position) AS trials,
-                bool_or(a.side_run >= {SAME_SIDE_RUN}) AS same_side,
-                bool_or(t.kind = 'attention' AND NOT a.correct) AS failed_attention
+                {flags.SAME_SIDE} AS same_side,
+                {flags.MISSED_A_CHECK} OR p.failed_question AS failed_attention
             FROM answers a JOIN trials t USING (participant_id, number)
             WHERE a.participant_id = p.id
         ) totals
@@ -53,6 +60,10 @@ COPY (
     JOIN answers a ON a.participant_id = p.id AND a.participant_id BETWEEN {{first}} AND {{last}}
     JOIN trials t ON (t.participant_id, t.number) = (a.participant_id, a.number)
         AND t.participant_id BETWEEN {{first}} AND {{last}}
+    JOIN jsonb_to_recordset({{blocks}}) b (
+        arm text, step int, name text, task text, phase text, feedback text, confidence int,
+        planned int
+    ) ON (b.arm, b.step) = (p.arm, t.step)
     JOIN stimuli s ON s.id = t.target_id
     WHERE {{conditions}}
     ORDER BY p.id, t.number
@@ -60,18 +71,49 @@ COPY (
 """
 
 
+def columns_of(study_id: int) -> list[str]:
+    tags = (
+        select(func.jsonb_object_keys(Stimulus.tags))
+        .distinct()
+        .where(Stimulus.study_id == study_id)
+    )
+    with transaction() as db:
+        found = sorted(set(db.scalars(tags)) - {"source"})
+    return [*CODEBOOK, *(TAG_PREFIX + name for name in found)]
+
+
 def schema_of(names: Sequence[str]) -> pa.Schema:
-    return pa.schema({name: CODEBOOK[name].type for name in names})
+    return pa.schema(
+        {name: CODEBOOK[name].type if name in CODEBOOK else "string" for name in names}
+    )
+
+
+def _sql_of(name: str) -> sql.Composable:
+    if name in CODEBOOK:
+        return sql.SQL(CODEBOOK[name].sql)
+    return sql.SQL("s.tags ->> {}").format(name.removeprefix(TAG_PREFIX))
+
+
+def _blocks(study_id: int) -> list[Json]:
+    with transaction() as db:
+        protocol = protocol_of(db.get_one(Study, study_id))
+    return [
+        block.model_dump() | {"arm": arm, "step": step, "planned": protocol.planned_trials(arm)}
+        for arm in protocol.arm_names
+        for step, block in enumerate(protocol.blocks_of(arm))
+        if isinstance(block, Trials)
+    ]
 
 
 def batches(
     study_id: int,
     filters: Filters,
-    names: Sequence[str] = tuple(CODEBOOK),
+    names: Sequence[str] = (),
     after: tuple[int, int] = (0, 0),
     participants: int = PARTICIPANTS_A_BATCH,
 ) -> Iterator[pa.Table]:
     """In order of participant and number, starting past `after`, all as of one moment."""
+    names, blocks = names or columns_of(study_id), Jsonb(_blocks(study_id))
     options: dict[str, Any] = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
     with engine().connect().execution_options(**options) as connection, connection.begin():
         cursor = cast(psycopg.Connection, connection.connection.driver_connection).cursor()
@@ -84,7 +126,8 @@ def batches(
                 study=study_id,
                 first=ids[0],
                 last=ids[-1],
-                columns=sql.SQL(", ".join(CODEBOOK[name].sql for name in names)),
+                blocks=blocks,
+                columns=sql.SQL(", ").join(map(_sql_of, names)),
                 conditions=_conditions(filters, after),
             )
             with cursor.copy(query) as copy:
@@ -120,14 +163,14 @@ def _parsed(text: bytes, names: Sequence[str]) -> pa.Table:
 
 def write(study_id: int, filters: Filters, path: Path) -> None:
     """As Parquet or CSV, by the path's ending. Only one batch is in memory at a time."""
-    schema, as_csv = schema_of(list(CODEBOOK)), path.suffix == ".csv"
+    schema, as_csv = schema_of(columns_of(study_id)), path.suffix == ".csv"
     with path.open("wb") as file:
         if as_csv:
             file.write(codecs.BOM_UTF8)  # without it, Excel garbles names outside ASCII
         with (pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter)(
             file, schema
         ) as writer:
-            for batch in batches(study_id, filters):
+            for batch in batches(study_id, filters, schema.names):
                 writer.write_table(_inert(batch) if as_csv else batch)
 
 

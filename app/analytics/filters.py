@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from app.analytics.flags import FLAG_TITLES, Flag
-from app.tables.studies import Arm
+from app.studies.fields import Name
 
 _BlankIsNone = BeforeValidator(lambda value: value or None)
 
@@ -14,7 +14,7 @@ _BlankIsNone = BeforeValidator(lambda value: value or None)
 class Filters(BaseModel):
     """Positions and each participant's total are counted before any filter, as in the paper."""
 
-    arm: Annotated[Arm | None, _BlankIsNone] = None
+    arm: Annotated[Name | None, _BlankIsNone] = None
     device: Annotated[Literal["phone", "tablet", "desktop"] | None, _BlankIsNone] = None
     since: Annotated[date | None, _BlankIsNone] = None
     until: Annotated[date | None, _BlankIsNone] = None

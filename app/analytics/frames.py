@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from app.analytics.codebook import TAG_PREFIX
 from app.ground.errors import Unreadable
 
 REQUIRED = ("participant", "picture", "position", "correct")
@@ -40,7 +41,6 @@ FLAGS = (
     "shared_address",
     "after_results",
 )
-TAG_PREFIX = "tag_"
 
 NUMBERS = (*PAPER_NUMBERS, *TASK_NUMBERS)
 TRUTHS = ("correct", *TASK_TRUTHS, *FLAGS)

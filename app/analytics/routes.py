@@ -11,7 +11,7 @@ from app.analytics.flags import FLAG_TITLES
 from app.analytics.kinds import Analyse, AnalyseWithMixedModel
 from app.analytics.stats.scenario import TEMPLATES
 from app.ground.errors import Unavailable, UserError
-from app.tables.studies import ARM_TITLES
+from app.studies.service import protocol_of
 from app.web.pages import RowId, Slug, attachment, page, redirect
 
 router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])
@@ -31,7 +31,7 @@ async def results(request: Request, slug: Slug, filters: Chosen) -> Response:
         return page(request, "analytics/waiting.html", study=study, problem=error)
     if found is None:
         return page(request, "analytics/waiting.html", study=study)
-    options = {"filters": filters, "flags": FLAG_TITLES, "arms": ARM_TITLES}
+    options = {"filters": filters, "flags": FLAG_TITLES, "arms": protocol_of(study).arm_names}
     return page(request, "analytics/results.html", study=study, **options, **found)
 
 

@@ -17,7 +17,13 @@ from sqlalchemy.orm import Session
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
-from app.analytics.codebook import CODEBOOK
+from app.analytics.codebook import (
+    CODEBOOK,
+    FORM_COLUMNS,
+    PARTICIPANT_COLUMNS,
+    TAG_MEANING,
+    TAG_PREFIX,
+)
 from app.analytics.filters import Filters
 from app.analytics.kinds import PAGE, Analyse
 from app.analytics.stamp import stamp_of
@@ -60,7 +66,11 @@ async def _awaited(look: Callable[[Session], Found | None], seconds: float) -> F
 
 
 async def study_named(slug: str) -> Study:
-    return await _in_transaction(lambda db: studies.by_slug(db, slug))
+    def with_its_protocol(db: Session) -> Study:
+        db.refresh(study := studies.by_slug(db, slug), ["protocol"])
+        return study
+
+    return await _in_transaction(with_its_protocol)
 
 
 async def _as_of_now(work: Analyse) -> Callable[[Session], KeptResult | None]:
@@ -136,6 +146,11 @@ async def export(study: Study, filters: Filters, suffix: str) -> FileResponse:
 
 def codebook_csv() -> str:
     file = io.StringIO()
-    rows = ((name, column.type, column.meaning) for name, column in CODEBOOK.items())
-    csv.writer(file).writerows([("column", "type", "meaning"), *rows])
+    rows = [(name, column.type, column.meaning, "trials") for name, column in CODEBOOK.items()]
+    rows.append((f"{TAG_PREFIX}NAME", "string", TAG_MEANING, "trials"))
+    rows += [
+        (name, "", meaning, "participants")
+        for name, meaning in (PARTICIPANT_COLUMNS | FORM_COLUMNS).items()
+    ]
+    csv.writer(file).writerows([("column", "type", "meaning", "file"), *rows])
     return file.getvalue()

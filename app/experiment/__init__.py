@@ -1,1 +1,1 @@
-"""Detect Fakes: participants, the pairs that they are dealt, and their answers."""
+"""Detect Fakes: participants, the blocks that they go through, and their answers."""

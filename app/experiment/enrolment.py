@@ -1,122 +1,100 @@
-"""Becoming a participant, coming back as one, and leaving."""
+"""Becoming a participant, and coming back as one."""
 
-import secrets
-from datetime import timedelta
-from urllib.parse import quote
 from uuid import UUID
 
-from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
-from app.ground.errors import Conflict, Forbidden, NotFound
-from app.jobs import results
+from app.experiment import places
+from app.experiment.links import Entry, TurnedAway
+from app.experiment.withdrawal import mark_of
 from app.security.keys import keyed_hash, new_token
-from app.tables.experiment import Answer, Participant
+from app.stimuli import readiness
+from app.stimuli.service import same_photo
+from app.stimuli.supply import pools_of
+from app.tables.experiment import Participant, Trial
+from app.tables.stimuli import Stimulus
 from app.tables.studies import Study
-
-PREVIEW_LIFE = timedelta(hours=1)
-PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
-# Braces are refused, so that a link whose placeholders were never filled in is noticed.
-_ID = Field("", max_length=200, pattern=r"^[^\x00-\x1f{}]*$")
-
-
-class Entry(BaseModel):
-    """What a recruiting link may carry."""
-
-    PROLIFIC_PID: str = _ID
-    STUDY_ID: str = _ID
-    SESSION_ID: str = _ID
-    id: str = _ID
-
-    @property
-    def external_id(self) -> str | None:
-        return self.PROLIFIC_PID.strip() or self.id.strip() or None
+from app.web.visitors import Asker
 
 
 def with_token(db: Session, study: Study, token: UUID | None) -> Participant | None:
     return db.scalar(select(Participant).filter_by(study_id=study.id, token=token))
 
 
+def _known_as(db: Session, study_id: int, entry: Entry, visitor: str) -> Participant | None:
+    def without_id(mark: str) -> ColumnElement[bool]:
+        return Participant.external_id.is_(None) & (Participant.visitor == mark)
+
+    who = without_id(visitor)
+    if entry.external_id:
+        withdrawn = without_id(mark_of(study_id, entry.external_id))
+        who = (Participant.external_id == entry.external_id) | withdrawn
+    return db.scalar(select(Participant).filter_by(study_id=study_id).where(who))
+
+
 def returning(
     db: Session, study: Study, entry: Entry, token: UUID | None, visitor: str
 ) -> Participant | None:
     """An ID in the link outranks the cookie: people share computers, and change them."""
-    if entry.external_id:
-        return db.scalar(
-            select(Participant).filter_by(study_id=study.id, external_id=entry.external_id)
-        )
-    known = with_token(db, study, token)
-    if known and not known.is_preview:
-        return known
-    return db.scalar(
-        select(Participant).filter_by(study_id=study.id, visitor=visitor, external_id=None)
-    )
+    known = None if entry.external_id else with_token(db, study, token)
+    return known if known and not known.is_preview else _known_as(db, study.id, entry, visitor)
 
 
-def enrol(db: Session, study: Study, entry: Entry, visitor: str, address: str) -> Participant:
+def admit(db: Session, study: Study, entry: Entry, visitor: str) -> Participant | None:
+    """Turn away whoever cannot join. In a follow-up, give who they were in the earlier study."""
     if study.state != "open":
-        raise Conflict("This study is not open.")
+        raise TurnedAway("ended" if study.state == "closed" else "not_open", 404)
+    places.refuse_if_full(db, study)
+    if readiness.shortage(pools_of(db, study)):
+        raise TurnedAway("paused", 503)
+    if study.follows_id is None:
+        return None
+    earlier = _known_as(db, study.follows_id, entry, visitor)
+    if earlier is None or earlier.outcome != "completed":
+        raise TurnedAway("not_invited")
+    return earlier
+
+
+def enrol(db: Session, study: Study, entry: Entry, asker: Asker) -> Participant:
+    earlier = admit(db, study, entry, asker.visitor)
     row = insert(Participant).values(
         study_id=study.id,
-        visitor=visitor,
-        address_hash=keyed_hash(f"{study.id} {address}"),
-        arm=secrets.choice(study.arms),
+        visitor=asker.visitor,
+        address_hash=keyed_hash(f"{study.id} {asker.address}"),
         external_id=entry.external_id,
-        prolific_study=entry.STUDY_ID if entry.PROLIFIC_PID else None,
-        prolific_session=entry.SESSION_ID or None,
+        prolific_study=entry.prolific_study if entry.from_prolific else None,
+        prolific_session=entry.prolific_session,
+        link_parameters=entry.others or None,
+        earlier_id=earlier and earlier.id,
+        seen_before=_seen_by(db, earlier, study),
+        arm=places.take_place(db, study, earlier.arm if earlier else None),
+        holds_place=True,
     )
     db.execute(row.on_conflict_do_nothing())
-    participant = returning(db, study, entry, None, visitor)
+    participant = _known_as(db, study.id, entry, asker.visitor)
     assert participant is not None
     return participant
 
 
+def _seen_by(db: Session, earlier: Participant | None, study: Study) -> list[int]:
+    """This study's copies of the pictures that they were shown in the studies before it."""
+    seen = set()
+    while earlier:
+        trials = db.scalars(select(Trial).filter_by(participant_id=earlier.id))
+        seen |= {*earlier.seen_before, *(one for trial in trials for one in trial.shown)}
+        earlier = db.get(Participant, earlier.earlier_id) if earlier.earlier_id else None
+    if not seen:
+        return []
+    twin = aliased(Stimulus)
+    copies = select(Stimulus.id).distinct().join(twin, same_photo(twin.perceptual_hash))
+    return list(db.scalars(copies.where(Stimulus.study_id == study.id, twin.id.in_(seen))))
+
+
 def enrol_preview(db: Session, study: Study, arm: str) -> Participant:
-    """Counted nowhere, and deleted when the study opens or within the hour."""
+    """Counted nowhere, and deleted when the study opens or changes, or within the hour."""
     participant = Participant(study_id=study.id, visitor=new_token(), arm=arm, is_preview=True)
     db.add(participant)
     db.flush()
     return participant
-
-
-def delete_own(db: Session, participant: Participant, visitor: str) -> None:
-    """A link's ID may be guessable, so it is enough to resume but not to delete."""
-    if participant.visitor != visitor and not participant.is_preview:
-        raise Forbidden(
-            "Use the browser in which you started, or ask the researcher to delete your answers."
-        )
-    delete_participants(db, Participant.id == participant.id)
-
-
-def delete_by_external_id(db: Session, study: Study, external_id: str) -> None:
-    if not delete_participants(
-        db, (Participant.study_id == study.id) & (Participant.external_id == external_id)
-    ):
-        raise NotFound("No participant of this study has that ID.")
-
-
-def delete_old_previews(db: Session) -> None:
-    delete_participants(
-        db, Participant.is_preview & (Participant.consented_at < func.now() - PREVIEW_LIFE)
-    )
-
-
-def delete_participants(db: Session, which: ColumnElement[bool]) -> int:
-    counted = select(Participant.study_id).where(which, ~Participant.is_preview).distinct()
-    for study_id in db.scalars(counted.order_by(Participant.study_id)).all():
-        results.forget_answers(db, study_id)
-    ids = db.scalars(select(Participant.id).where(which).with_for_update()).all()
-    db.execute(delete(Answer).where(Answer.participant_id.in_(ids)))
-    db.execute(delete(Participant).where(Participant.id.in_(ids)))
-    return len(ids)
-
-
-def return_address(study: Study, participant: Participant) -> str | None:
-    """Where a recruited participant goes when they have finished."""
-    if study.completion_code and participant.prolific_study is not None:
-        return PROLIFIC_COMPLETION + quote(study.completion_code)
-    if study.return_url:
-        return study.return_url.replace("{id}", quote(participant.external_id or "", safe=""))
-    return None

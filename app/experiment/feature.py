@@ -1,4 +1,7 @@
-from app.experiment import enrolment, routes
+from app.experiment import game_routes, places, routes, withdrawal
 from app.web.feature import Feature
 
-FEATURE = Feature(pages=[routes.router], chores=[enrolment.delete_old_previews])
+FEATURE = Feature(
+    pages=[game_routes.router, routes.router],
+    chores=[withdrawal.delete_old_previews, places.release_dropouts],
+)

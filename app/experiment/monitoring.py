@@ -1,75 +1,48 @@
-"""Quick looks at a running study: a participant's own curve, and the latest arrivals."""
+"""Quick looks at a running study: who is where, and the latest arrivals."""
 
-from dataclasses import dataclass
-from itertools import accumulate
+from collections import Counter
 from typing import Any
 
-from sqlalchemy import Float, Integer, Select, cast, func, select, true
+from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
-from app.tables.experiment import (
-    SAME_SIDE_RUN,
-    TOO_FAST_MS,
-    Answer,
-    Participant,
-    Trial,
-    enrolled_in,
-)
+from app.experiment import flags
+from app.studies.service import protocol_of
+from app.tables.experiment import Participant, enrolled_in
 from app.tables.studies import Study
 
-# "Everyone" is this many of the latest participants, which bounds the page's cost.
-EVERYONE = 1000
-LONGEST_CURVE = 50
+PAGE_SIZE = 25
+UNFINISHED = "did not finish"
+
+_LATEST = text(f"""
+SELECT p.id, p.external_id, p.arm, p.consented_at, p.outcome, p.holds_place,
+    p.failed_question, theirs.*
+FROM (
+    SELECT * FROM participants WHERE study_id = :study AND NOT is_preview
+    ORDER BY id DESC OFFSET :skipped LIMIT {PAGE_SIZE + 1}
+) p, LATERAL (
+    SELECT count(*) AS answers,
+        avg(a.correct::int) FILTER (WHERE t.kind NOT IN ('control', 'attention')) AS accuracy,
+        count(*) FILTER (WHERE {flags.TOO_FAST}) AS too_fast,
+        {flags.SAME_SIDE} AS same_side, {flags.MISSED_A_CHECK} AS missed_a_check
+    FROM answers a JOIN trials t USING (participant_id, number) WHERE a.participant_id = p.id
+) theirs
+ORDER BY p.id DESC
+""")
 
 
-@dataclass(frozen=True)
-class OwnCurve:
-    """Each curve is the share right so far, after each erasure."""
-
-    marks: list[bool]
-    own: list[float]
-    everyone: list[float]
-    others: int
-
-
-def _running(shares: list[float]) -> list[float]:
-    return [total / count for count, total in enumerate(accumulate(shares), 1)]
+def outcomes_by_arm(db: Session, study: Study) -> dict[str, Counter[str]]:
+    """Everyone who consented, under how they ended, or under `UNFINISHED`."""
+    counts = select(Participant.arm, Participant.outcome, func.count()).where(enrolled_in(study.id))
+    found: dict[str, Counter[str]] = {arm: Counter() for arm in protocol_of(study).arm_names}
+    for arm, outcome, count in db.execute(counts.group_by(Participant.arm, Participant.outcome)):
+        found[arm][outcome or UNFINISHED] = count
+    return found
 
 
-def _latest(study: Study, count: int) -> Select[Any]:
-    enrolled = select(Participant).where(enrolled_in(study.id))
-    return enrolled.order_by(Participant.id.desc()).limit(count)
+def participant_count(db: Session, study: Study) -> int:
+    return db.scalar(select(func.count()).where(enrolled_in(study.id))) or 0
 
 
-def own_curve(db: Session, study: Study, participant: Participant) -> OwnCurve:
-    def marks_of(participant_id: Any) -> Select[bool, Any]:
-        nth = func.row_number().over(order_by=Trial.number).label("nth")
-        theirs = (Trial.participant_id == participant_id) & (Trial.kind == "erasure")
-        return select(Answer.correct, nth).join(Trial).where(theirs).order_by(Trial.number)
-
-    marks = list(db.scalars(marks_of(participant.id)))
-    crowd = _latest(study, EVERYONE).with_only_columns(Participant.id).subquery()
-    theirs = marks_of(crowd.c.id).limit(min(max(len(marks), 10), LONGEST_CURVE)).lateral()
-    by_place = select(cast(func.avg(cast(theirs.c.correct, Integer)), Float), func.count())
-    by_place = by_place.select_from(crowd).join(theirs, true()).group_by(theirs.c.nth)
-    rows = db.execute(by_place.order_by(theirs.c.nth)).all()
-    own = _running([float(mark) for mark in marks[:LONGEST_CURVE]])
-    return OwnCurve(marks, own, _running([row[0] for row in rows]), rows[0][1] if rows else 0)
-
-
-def latest_participants(db: Session, study: Study) -> list[Any]:
-    recent = _latest(study, 15).subquery()
-    theirs = select(
-        func.count().label("answers"),
-        func.count().filter(Trial.kind == "erasure").label("erasures"),
-        func.count().filter(Answer.correct, Trial.kind == "erasure").label("right"),
-        func.count().filter(Answer.response_ms < TOO_FAST_MS).label("too_fast"),
-        func.bool_or(Answer.side_run >= SAME_SIDE_RUN).label("same_side"),
-        func.bool_or(~Answer.correct & (Trial.kind == "attention")).label("inattentive"),
-    )
-    lateral = (
-        theirs.select_from(Answer).join(Trial).where(Answer.participant_id == recent.c.id).lateral()
-    )
-    return list(
-        db.execute(select(recent, lateral).join(lateral, true()).order_by(recent.c.id.desc()))
-    )
+def latest_participants(db: Session, study: Study, page: int) -> list[Any]:
+    return list(db.execute(_LATEST, {"study": study.id, "skipped": (page - 1) * PAGE_SIZE}))

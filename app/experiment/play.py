@@ -1,34 +1,16 @@
-"""Where a participant stands: the pairs in front of them, or the end."""
+"""Where a participant is in their arm, and how they move on."""
 
 from uuid import UUID
 
-from pydantic import BaseModel
-from sqlalchemy import bindparam, exists, func, select
+from sqlalchemy import Select, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
-from app.experiment import dealing
-from app.ground.errors import Conflict, Forbidden, Unavailable
-from app.ground.shapes import size_of_shape
-from app.stimuli.readiness import what_stops_play
-from app.tables.experiment import Answer, Participant
+from app.experiment import places
+from app.ground.errors import Forbidden
+from app.studies.blocks import Block, Trials
+from app.studies.service import protocol_of
+from app.tables.experiment import Answer, Outcome, Participant, Trial, enrolled_in
 from app.tables.studies import Study
-
-
-class Pair(BaseModel):
-    trial: UUID
-    number: int
-    width: int
-    height: int
-    left_url: str
-    right_url: str
-
-
-class Turn(BaseModel):
-    """No pairs means that play is over."""
-
-    pairs: list[Pair]
-    total: int | None
-
 
 _LOCKED = (
     select(Study, Participant)
@@ -38,51 +20,76 @@ _LOCKED = (
 )
 
 
+class NotEnrolled(Forbidden):
+    pass
+
+
 def locked_participant(db: Session, slug: str, token: UUID | None) -> tuple[Study, Participant]:
     row = db.execute(_LOCKED, {"slug": slug, "token": token}).first()
     if row is None:
-        raise Forbidden("Please start from the study's first page, and allow its cookie.")
+        raise NotEnrolled("Please start from the study's first page, and allow its cookie.")
     return row[0], row[1]
 
 
 def is_playing(study: Study, participant: Participant) -> bool:
-    return participant.finished_at is None and (study.state == "open" or participant.is_preview)
+    return participant.outcome is None and (study.state == "open" or participant.is_preview)
 
 
-def turn_of(db: Session, study: Study, participant: Participant, visitor: str) -> Turn:
-    pairs = []
-    if is_playing(study, participant):
-        hand = dealing.deal(db, study, participant, visitor)
-        for trial in hand.waiting:
-            width, height = size_of_shape(trial.shape, study.picture_side)
-            left, right = (f"/pairs/{trial.token}/{side}.jpg" for side in ("left", "right"))
-            pairs.append(
-                Pair(
-                    trial=trial.token,
-                    number=trial.number,
-                    width=width,
-                    height=height,
-                    left_url=left,
-                    right_url=right,
-                )
+def block_of(study: Study, participant: Participant) -> Block:
+    """For someone who has finished, the last that they reached."""
+    return protocol_of(study).blocks_of(participant.arm)[participant.step]
+
+
+def current_block(db: Session, study: Study, participant: Participant) -> Block | None:
+    """None once play is over for them."""
+    if not is_playing(study, participant):
+        return None
+    places.resume(db, study, participant)
+    return block_of(study, participant)
+
+
+def is_in_last_block(study: Study, participant: Participant) -> bool:
+    return participant.step == len(protocol_of(study).blocks_of(participant.arm)) - 1
+
+
+def move(study: Study, participant: Participant, steps: int = 1) -> None:
+    if steps > 0 and is_in_last_block(study, participant):
+        end(participant, "completed")
+    else:
+        participant.step += steps
+    participant.moves += 1
+    participant.page_shown_at, participant.active_at = None, func.now()
+
+
+def end(participant: Participant, outcome: Outcome) -> None:
+    participant.outcome, participant.finished_at = outcome, func.now()
+    participant.holds_place = outcome == "completed" and not participant.is_preview
+
+
+def _answers_in_block(participant: Participant | type[Participant]) -> Select[int]:
+    theirs = select(func.count()).select_from(Answer).join(Trial)
+    return theirs.where(Trial.participant_id == participant.id, Trial.step == participant.step)
+
+
+def answers_in_block(db: Session, participant: Participant) -> int:
+    return db.scalar(_answers_in_block(participant)) or 0
+
+
+def complete_those_due(db: Session, study: Study) -> None:
+    """As a study closes: whoever has done all that it asks has completed it, finished or not."""
+    for arm in protocol_of(study).arm_names:
+        *earlier, last = protocol_of(study).blocks_of(arm)
+        if isinstance(last, Trials):
+            there = (
+                (Participant.arm == arm)
+                & (Participant.step == len(earlier))
+                & Participant.outcome.is_(None)
             )
-        if not pairs:
-            _finish_if_complete(db, study, participant, hand.answered)
-    return Turn(pairs=pairs, total=dealing.length_of(study))
+            due = _answers_in_block(Participant).scalar_subquery() >= last.least_length
+            done = {"outcome": "completed", "finished_at": func.now(), "holds_place": True}
+            db.execute(update(Participant).where(enrolled_in(study.id), there, due).values(done))
 
 
-def _finish_if_complete(db: Session, study: Study, participant: Participant, answered: int) -> None:
-    """An emptied pool is a pause, not an end: the page keeps asking until it is filled again."""
-    saw_everything = answered and not study.with_replacement and not what_stops_play(db, study)
-    if not (answered == dealing.length_of(study) or saw_everything):
-        raise Unavailable("This study has no pictures for you right now. Please come back later.")
-    participant.finished_at = func.now()
-
-
-def finish(db: Session, study: Study, participant: Participant) -> None:
-    """Only open-ended play can be ended by choice: a fixed study is complete at its last pair."""
-    if study.trials or not db.scalar(
-        select(exists().where(Answer.participant_id == participant.id))
-    ):
-        raise Conflict("There are still pairs to answer.")
-    participant.finished_at = participant.finished_at or func.now()
+def note_visitor(participant: Participant, visitor: str) -> None:
+    if visitor not in (participant.visitor, *participant.other_visitors):
+        participant.other_visitors = [*participant.other_visitors, visitor]

@@ -167,14 +167,14 @@ def _texts(file: IO[bytes], name: str, stack: ExitStack) -> Iterator[tuple[str, 
                 rows = cells.to_python(skip_empty_area=False)
                 yield f"{name}, sheet “{sheet.name}”", _as_text(rows)
     elif suffix in JSON:
-        records = list(_records(_decoded(file, name).read()))
+        records = list(_records(decoded(file, name).read()))
         keys = list({key: None for record in records for key in record})
         yield name, _as_text([keys, *([record.get(key) for key in keys] for record in records)])
     else:
-        yield name, _decoded(file, name)
+        yield name, decoded(file, name)
 
 
-def _decoded(file: IO[bytes], name: str) -> IO[str]:
+def decoded(file: IO[bytes], name: str) -> IO[str]:
     # A file can be too large for memory, and only a block that is not ASCII tells anything.
     blocks = iter(lambda: file.read(BLOCK), b"")
     sample = bytearray(next(filterfalse(bytes.isascii, blocks), b""))

@@ -1,8 +1,15 @@
-"""Whether a study's pools can serve its design."""
+"""Whether a study's pools can serve its protocol, and what a researcher should know if they can."""
 
-from sqlalchemy.orm import Session
+from collections import Counter
 
-from app.stimuli import service as stimuli
+from sqlalchemy import select
+from sqlalchemy.orm import Session, aliased
+
+from app.ground.errors import Conflict
+from app.stimuli.supply import Need, Pools, Supply, pools_for, read_pools, tight_spots
+from app.studies import texts
+from app.studies.service import protocol_of
+from app.tables.stimuli import Stimulus
 from app.tables.studies import Study
 
 # In the paper, three in four participants stopped by their eighteenth pair.
@@ -10,30 +17,102 @@ TYPICAL_OPEN_LENGTH = 18
 TOLERABLE_REPEATS = 0.05
 
 
-def what_stops_play(db: Session, study: Study) -> str | None:
-    sizes = stimuli.pool_sizes(db, study)
-    needed = 1 if study.with_replacement else study.trials or 1
-    needs_two_real = study.attention_every or (study.control_share and not sizes["control"])
-    for kind, noun, least in (
-        ("erased", "erasures", needed),
-        ("real", "unaltered photos", max(needed, 2 if needs_two_real else 1)),
-    ):
-        if sizes[kind] < least:
-            return (
-                f"This design needs more {noun}: at least {least}, and the pool has {sizes[kind]}."
+def what_stops_play(db: Session, study: Study, pools: Pools) -> str | None:
+    protocol = protocol_of(study)
+    if absent := set(texts.pictures_named(protocol)) - set(texts.pictures_of(db, study)):
+        return f"A text shows the picture “{min(absent)}”, which has not been added to the study."
+    unscored = sum(not entry.is_scored for entry in pools.entries)
+    if unscored and any(block.advice for block in protocol.trial_blocks):
+        return f"The detector that gives the advice has {unscored:,} pictures still to score."
+    earlier = db.get(Study, study.follows_id) if study.follows_id else None
+    if earlier and (lost := set(protocol_of(earlier).arm_names) - set(protocol.arm_names)):
+        return f"Arms carry over from “{earlier.title}”, so this needs one named “{min(lost)}”."
+    return shortage(pools, _seen_earlier(db, study, pools))
+
+
+def shortage(pools: Pools, seen: dict[str, list[Need]] | None = None) -> str | None:
+    protocol = pools.protocol
+    for arm in protocol.arm_names:
+        supplies = [pools.by_block[block.name] for block in protocol.trials_of(arm)]
+        for among, needs in tight_spots([need for one in supplies for need in one.needs]).items():
+            used = sum(
+                min(one.pictures, len(one.among & among)) for one in (seen or {}).get(arm, ())
             )
+            if len(among) < (least := sum(need.pictures for need in needs) + used):
+                names = list(dict.fromkeys(f"“{need.block}”" for need in needs))
+                who = (
+                    f"blocks {' and '.join(names)} need" if names[1:] else f"block {names[0]} needs"
+                )
+                noun = max(needs, key=lambda need: len(need.among)).noun
+                also = f", as participants may have seen {used} in the earlier study" * bool(used)
+                return (
+                    f"The {who} more {noun}: at least {least}{also}. The pools have {len(among)} "
+                    "that fit. Add pictures, or shorten the study."
+                )
+        for supply in supplies:
+            if (
+                supply.block.matched
+                and (scenes := _matched_pairs(supply)) < supply.block.fake_count
+            ):
+                return (
+                    f"The block “{supply.block.name}” needs {supply.block.fake_count} pairs of "
+                    f"the same scene, and the pools have {scenes}."
+                )
     return None
 
 
-def repeat_warning(db: Session, study: Study) -> str | None:
-    size, length = stimuli.pool_sizes(db, study)["erased"], study.trials or TYPICAL_OPEN_LENGTH
-    if not size or not study.with_replacement:
-        return None
-    repeats = 1 - size * (1 - (1 - 1 / size) ** length) / length
-    if repeats <= TOLERABLE_REPEATS:
-        return None
-    return (
-        f"The pool is small. Over {length} trials about {repeats:.0%} will show an erasure again, "
-        f"and those measure memory. Aim for {round((length - 1) / 2 / TOLERABLE_REPEATS)} "
-        "erasures, or draw without replacement."
-    )
+def refuse_if_stranded(db: Session, study: Study) -> None:
+    """After a change to the pools or the protocol, which a refusal takes back."""
+    if study.state == "open" and (problem := shortage(read_pools(db, study))):
+        raise Conflict(f"The study is open, and participants could then not finish it. {problem}")
+
+
+def _matched_pairs(supply: Supply) -> float:
+    if supply.block.repeats != "never":
+        return float("inf")
+    fakes = Counter(one.tags["scene"] for one in (*supply.fakes.entries, *supply.held_out.entries))
+    return sum(min(count, len(supply.reals_by_scene[scene])) for scene, count in fakes.items())
+
+
+def _seen_earlier(db: Session, study: Study, pools: Pools) -> dict[str, list[Need]]:
+    """By arm, the most of this study's pictures that the studies before it can have shown."""
+    seen: dict[str, list[Need]] = {}
+    earlier, twin = study, aliased(Stimulus)
+    while earlier.follows_id:
+        earlier = db.get_one(Study, earlier.follows_id)
+        twins = select(Stimulus.id).join(twin, Stimulus.perceptual_hash == twin.perceptual_hash)
+        shared = set(
+            db.scalars(twins.where(Stimulus.study_id == study.id, twin.study_id == earlier.id))
+        )
+        protocol = protocol_of(earlier)
+        theirs = pools_for(protocol, [one for one in pools.entries if one.id in shared])
+        for arm in protocol.arm_names:
+            for block in protocol.trials_of(arm):
+                unrepeated = block.model_copy(update={"repeats": "never"})
+                needs = Supply(unrepeated, theirs.entries, theirs.held_out_source).needs
+                seen.setdefault(arm, []).extend(needs)
+    return seen
+
+
+def warnings(pools: Pools) -> list[str]:
+    protocol, found = pools.protocol, []
+    blocks = protocol.trial_blocks
+    if len(protocol.arms) > 1 and any(block.count is None for block in blocks):
+        found.append(
+            "Play is open-ended, and an arm can change who keeps playing. Arms are fairly compared "
+            "only at a fixed number of trials."
+        )
+    if pools.entries and not pools.held_out_source and any(one.held_out_share for one in blocks):
+        found.append("No source is held out, because the fakes do not come from two named sources.")
+    for supply in pools.by_block.values():
+        block, size = supply.block, len(supply.fakes.entries) + len(supply.held_out.entries)
+        length = block.fake_count if block.count else TYPICAL_OPEN_LENGTH
+        if size and length and block.repeats == "any":
+            repeats = 1 - size * (1 - (1 - 1 / size) ** length) / length
+            if repeats > TOLERABLE_REPEATS:
+                found.append(
+                    f"The pool is small. Of {length} fakes about {repeats:.0%} will be shown "
+                    "again, and those measure memory. Aim for "
+                    f"{round((length - 1) / 2 / TOLERABLE_REPEATS)} fakes, or allow no repeats."
+                )
+    return list(dict.fromkeys(found))

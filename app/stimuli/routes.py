@@ -16,6 +16,7 @@ from app.media import store
 from app.media.uploaded import MAX_LOOSE_FILES, files_in, form_with_files
 from app.stimuli import builds, intake, readiness, readings, service
 from app.stimuli.kinds import BuildFromCoco, CheckPools
+from app.stimuli.supply import pools_of
 from app.studies import service as studies
 from app.studies.access import TheStudy
 from app.tables.stimuli import Kind
@@ -39,7 +40,7 @@ def pools(request: Request, db: Db, study: TheStudy) -> Response:
         "research/pools.html",
         study=study,
         sizes=service.pool_sizes(db, study),
-        warning=readiness.repeat_warning(db, study),
+        warnings=readiness.warnings(pools_of(db, study)),
         reports=builds.reports(db, study),
         history=service.history(db, study),
         shares=len(builds.approved_shares(db, study)),
@@ -156,14 +157,26 @@ def rate(
     )
 
 
-@router.post("/pictures/{stimulus_id}/retire")
-def retire(
-    request: Request, db: Db, study: TheStudy, stimulus_id: RowId, number: PageNumber = 1
+@router.post("/pictures/{stimulus_id}/{change}")
+def retire_or_bring_back(
+    request: Request,
+    db: Db,
+    slug: Slug,
+    stimulus_id: RowId,
+    change: Literal["retire", "bring-back"],
+    number: PageNumber = 1,
 ) -> Response:
+    study = studies.by_slug(db, slug, lock=True)
     stimulus = service.one(db, study, stimulus_id)
-    if stimulus.share_id:  # retiring a share publishes it in the gallery
+    if stimulus.share_id:  # this moves a share into or out of the public gallery
         admin(request.state.user)
-    service.retire(db, stimulus)
+    done = "Retired" if change == "retire" else "Brought back"
+    request.state.action = f"{done} picture {stimulus.id} of {study.title}"
+    if change == "retire":
+        service.retire(db, stimulus)
+        readiness.refuse_if_stranded(db, study)
+    else:
+        service.bring_back(db, stimulus)
     return redirect(
-        f"/research/studies/{study.slug}/pools/{stimulus.kind}?page={number}#picture-{stimulus_id}"
+        f"/research/studies/{slug}/pools/{stimulus.kind}?page={number}#picture-{stimulus_id}"
     )

@@ -38,12 +38,16 @@ def has_pictures_or_builds(db: Session, study: Study) -> bool:
     return bool(db.scalar(select(exists().where(Stimulus.study_id == study.id) | building)))
 
 
+def same_photo(perceptual_hash: Any) -> ColumnElement[bool]:
+    apart = func.bit_count(cast(Stimulus.perceptual_hash.bitwise_xor(perceptual_hash), BIT(64)))
+    return apart <= SAME_PHOTO_BITS
+
+
 def refuse_duplicate(
     db: Session, study_id: int, perceptual_hash: int, erased_class: str | None = None
 ) -> None:
     """One photo may give several erasures of different classes, and may be in no other pool."""
-    apart = func.bit_count(cast(Stimulus.perceptual_hash.bitwise_xor(perceptual_hash), BIT(64)))
-    twins = select(Stimulus).where(Stimulus.study_id == study_id, apart <= SAME_PHOTO_BITS)
+    twins = select(Stimulus).where(Stimulus.study_id == study_id, same_photo(perceptual_hash))
     for twin in db.scalars(twins):
         if not (erased_class and twin.kind == "erased" and twin.object_class != erased_class):
             raise Duplicate(f"This photo is already in the {twin.kind} pool, as {twin.name}.")
@@ -105,6 +109,13 @@ def retire(db: Session, stimulus: Stimulus) -> None:
         _note_change(db, stimulus.study_id)  # the study is always locked before its pictures
         stimulus.retired_at = func.now()
         _tally(db, Stimulus.id == stimulus.id)
+
+
+def bring_back(db: Session, stimulus: Stimulus) -> None:
+    if not stimulus.renditions:
+        raise Conflict("This picture has been withdrawn by its owner.")
+    _note_change(db, stimulus.study_id)
+    stimulus.retired_at = None
 
 
 def forget_share(db: Session, share_id: UUID) -> None:

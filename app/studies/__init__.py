@@ -1,1 +1,1 @@
-"""A study's design and life: draft, open, closed."""
+"""What a study is: its protocol, its words and how it recruits."""

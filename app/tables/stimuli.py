@@ -11,8 +11,9 @@ from app.tables.jobs import Job
 from app.tables.media import MediaKey
 
 # A control comes from the same source as the erasures, but nothing was removed from it.
-Kind = Literal["real", "erased", "control"]
+Kind = Literal["real", "erased", "generated", "control"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+FAKE_KINDS = ("erased", "generated")
 
 
 class Stimulus(Base):
@@ -34,6 +35,11 @@ class Stimulus(Base):
     share_id: Mapped[UUID | None] = mapped_column(ForeignKey("shares.id"), index=True)
     owner: Mapped[str | None]
     may_show_original: Mapped[bool] = mapped_column(default=True)
+
+    # Text by name. `source`, `scene` and `explanation` have a meaning of their own.
+    tags: Mapped[Json] = mapped_column(server_default="{}")
+    # For advice: by kind of fake, the detector's chance that the picture is one.
+    detector_chances: Mapped[Json | None]
 
     object_class: Mapped[str | None]
     objects_removed: Mapped[int | None]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Form, Path, Query, Request, Response
+from fastapi import Depends, Form, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from starlette.datastructures import FormData
 
@@ -23,6 +23,8 @@ Slug = Annotated[str, Path(pattern=SLUG)]
 
 MEDIA_TYPES = {
     "csv": "text/csv",
+    "txt": "text/plain",
+    "yaml": "application/yaml",
     "md": "text/markdown",
     "tex": "application/x-tex",
     "svg": "image/svg+xml",
@@ -75,3 +77,10 @@ def error_response(request: Request, error: UserError) -> Response:
     if error.status in (429, 503):
         response.headers["retry-after"] = "60"
     return response
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    return {name: str(value) for name, value in (await request.form(max_files=0)).items()}
+
+
+Fields = Annotated[dict[str, str], Depends(_fields)]

@@ -1,81 +1,113 @@
-// The two photos and their buttons.
+// The pictures, one or two, and the buttons that choose.
 
+import { element, say, setup } from "./stage.js";
 import { Zoom } from "./zoom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const BUTTON_HEIGHT = 52;
-const LETTERS = { left: "A", right: "B" };
 
 const pair = document.querySelector(".pair");
 const flip = document.getElementById("flip");
-const options = [...pair.querySelectorAll(".option")].map((element) => ({
-  element,
-  side: element.dataset.side,
-  button: element.querySelector(".choose"),
-  layers: element.querySelector(".zoomable"),
-  zoom: new Zoom(element.querySelector(".frame")),
+const buttons = [...pair.querySelectorAll(".choose")];
+const views = [...pair.querySelectorAll(".option")].map((box) => ({
+  box,
+  side: box.dataset.side,
+  frame: box.querySelector(".frame"),
+  layers: box.querySelector(".zoomable"),
+  zoom: new Zoom(box.querySelector(".frame")),
 }));
 let aspect = 4 / 3;
 
-/** Side by side or one above the other, whichever shows the photos larger. */
+/** The view that a choice points at. A single picture has one, for either choice. */
+export const viewOf = (choice) => views.find(({ side }) => side === choice) ?? views[0];
+
+/** Side by side or one above the other, whichever shows the pictures larger. */
 function arrange() {
   const { clientWidth: width, clientHeight: height } = pair;
   const beside = Math.min(width / 2, (height - BUTTON_HEIGHT) * aspect);
   const stacked = Math.min(width, (height / 2 - BUTTON_HEIGHT) * aspect);
   pair.style.setProperty("--aspect", aspect);
-  pair.classList.toggle("stacked", stacked > beside);
+  pair.classList.toggle("stacked", views.length > 1 && stacked > beside);
 }
 new ResizeObserver(arrange).observe(pair);
 
-export function show(dealt, pictures) {
-  aspect = dealt.width / dealt.height;
+/** Empty frames, of the trial's shape. */
+export function prepare(trial) {
+  aspect = trial.width / trial.height;
   flip.hidden = true;
-  for (const [index, option] of options.entries()) {
-    option.layers.replaceChildren(pictures[index]);
-    option.button.textContent = pictures[index].alt = `Photo ${LETTERS[option.side]}`;
-    option.element.classList.remove("target");
-    option.zoom.reset();
+  for (const view of views) {
+    view.box.classList.remove("target");
+    view.zoom.reset();
   }
+  for (const button of buttons) button.textContent = say(button.value);
+  mark(null);
+  hide();
   arrange();
 }
 
+export function show(trial) {
+  for (const [index, picture] of (trial.pictures ?? []).entries()) {
+    picture.alt = say(setup.task === "pair" ? views[index].side : "picture");
+    views[index].layers.replaceChildren(picture);
+  }
+  if (!trial.attention) return;
+  const textContent = say("attention", { answer: say(trial.attention) });
+  viewOf(trial.attention).layers.append(element("p", { className: "attention" }, element("span", { textContent, dir: "auto" })));
+}
+
+export function hide() {
+  for (const { layers } of views) layers.replaceChildren();
+}
+
+export function mark(choice) {
+  for (const button of buttons) button.classList.toggle("chosen", button.value === choice);
+}
+
 export async function choice() {
-  const side = await new Promise((resolve) => {
-    for (const { button, side } of options) {
+  const chosen = await new Promise((resolve) => {
+    for (const button of buttons) {
       button.disabled = false;
-      // The second click of a double click must not answer the pair that follows.
-      button.onclick = (event) => event.detail < 2 && resolve(side);
+      button.onclick = () => resolve(button.value);
     }
   });
-  for (const { button } of options) button.disabled = true;
-  return side;
+  for (const button of buttons) button.disabled = true;
+  mark(chosen);
+  return chosen;
 }
 
-export const wasZoomed = () => options.some(({ zoom }) => zoom.used) || visualViewport.scale > 1.05;
+export const wasZoomed = () => views.some(({ zoom }) => zoom.used) || visualViewport.scale > 1.05;
 
-export function reveal(feedback) {
-  for (const { element, side, button, layers, zoom } of options) {
-    const isTarget = side === feedback.target_side;
-    const what = feedback.kind === "attention" ? (isTarget ? "Marked" : "Unmarked") : isTarget ? "Edited" : "Untouched";
-    button.textContent = side === feedback.choice ? `${what} · your guess` : what;
-    element.classList.toggle("target", isTarget);
-    if (!isTarget || !feedback.outline) continue;
-    zoom.reset();
-    if (feedback.original_url) layers.append(original(feedback.original_url));
-    layers.append(outline(feedback.outline));
+export function reveal(trial, feedback) {
+  show(trial);
+  mark(feedback.choice);
+  const isScored = !["control", "attention"].includes(feedback.kind);
+  const label = (button, truth) => {
+    button.textContent = button.value === feedback.choice ? `${say(truth)} · ${say("your_guess")}` : say(truth);
+  };
+  for (const button of buttons) {
+    const isTarget = button.value === feedback.target_side;
+    label(button, setup.task === "single" || feedback.kind === "attention" ? button.value : isTarget ? "fake" : "real");
   }
+  if (!isScored || feedback.target_side === "real") return;
+  const view = viewOf(feedback.target_side);
+  view.box.classList.add("target");
+  if (!feedback.outline) return;
+  view.zoom.reset();
+  if (feedback.original_url) view.layers.append(...original(feedback.original_url));
+  view.layers.append(outline(feedback.outline));
 }
 
-function original(url) {
-  const picture = Object.assign(new Image(), { src: url, alt: "The original, before erasing" });
-  const label = () => (flip.textContent = picture.hidden ? "Show the original" : "Show the erasure");
+function original(src) {
+  const picture = element("img", { src, alt: say("original") });
+  const tag = element("p", { className: "showing" }, element("span", { textContent: say("original") }));
+  const label = () => (flip.textContent = say(picture.hidden ? "show_original" : "show_erasure"));
   flip.onclick = () => {
-    picture.hidden = !picture.hidden;
+    tag.hidden = picture.hidden = !picture.hidden;
     label();
   };
   flip.hidden = false;
   label();
-  return picture;
+  return [picture, tag];
 }
 
 function outline(polygons) {

@@ -9,7 +9,7 @@ document.addEventListener("visibilitychange", () => {
 });
 
 const hiddenSoFar = () => hiddenTotal + (hiddenSince === null ? 0 : performance.now() - hiddenSince);
-const frame = () => new Promise(requestAnimationFrame);
+export const frame = () => new Promise(requestAnimationFrame);
 
 /** Starts once what is in the page has been painted. Returns a function that reads the clock. */
 export async function startAfterPaint() {

@@ -35,6 +35,10 @@ export class Zoom {
     this.change([0, 0], [0, 0], 1);
   }
 
+  zoomOut() {
+    this.change([0, 0], [0, 0], 1 / this.scale);
+  }
+
   /** As shares of the frame, so that a change of its size changes nothing. */
   place({ clientX, clientY }) {
     const box = this.frame.getBoundingClientRect();

@@ -28,10 +28,11 @@ RULES = {
     "owner": r"\w+ /(erase|spirits|api/v1/photos)/{photo_id}.*"
     r"|\w+ /(yours|api/v1/shares)/{share_id}.*"
     r"|GET /gallery/{share_id}/.*",  # until an admin has approved the share
-    "participant": r"POST /s/{slug}/(answers|pairs|finish|leave)|GET /s/{slug}/(play|results)",
-    "holder of the link": r"\w+ /welcome/{token}|GET /pairs/{trial}/.*",
+    "participant": r"POST /s/{slug}/(answers|pairs|looks|advice|play|finish|leave)"
+    r"|GET /s/{slug}/(play|results|leave)",
+    "holder of the link": r"\w+ /welcome/{token}|GET /(pairs/{trial}|s/{slug}/pictures)/.*",
     "anyone": r"GET /(|privacy|example/{side}.jpg|erase|spirits|samples/{name}.jpg|yours"
-    r"|gallery|detect|sign-in|healthz|readyz|api/v1/objects|s/{slug}(/leave|/credits)?)"
+    r"|gallery|detect|sign-in|healthz|readyz|api/v1/objects|s/{slug}(/declined|/credits)?)"
     r"|POST /(erase(/from-account)?|spirits|sign-in|s/{slug})"
     r"|POST /api/v1/(spirits|photos(/from-account)?)",
 }
@@ -58,7 +59,7 @@ def test_every_route_has_a_rule():
 @pytest.fixture
 def world(new_client, work):
     """One visitor's photo, offer, game and invitation, and the clients of everyone else."""
-    owner, study = new_client(), make_study(arms=["rich"])
+    owner, study = new_client(), make_study(feedback="rich")
     photo = erased_photo(owner, work)
     terms = {"may_show_original": True, "may_train": True}
     share = owner.post(f"{photo}/share", json=terms).json()["id"]

@@ -43,7 +43,7 @@ def test_shares_leave_the_gallery_for_a_study_and_come_back_ranked(
     new_client, admin, researcher, work
 ):
     shares = [approved_share(new_client(), admin, work, seed) for seed in (500, 501)]
-    study = make_study(erased=0, opened=False, with_replacement=False)
+    study = make_study(erased=0, opened=False, repeats="unaltered", minimum=1)
     add_shares(admin, work, study)
     assert shares[0] not in admin.get("/gallery").text
     assert new_client().get(f"/gallery/{shares[0]}/after.jpg").status_code == 404
@@ -74,7 +74,7 @@ def test_a_visitor_is_never_dealt_their_own_share(visitor, admin, work):
 
 def test_a_withdrawal_keeps_past_trials_and_replaces_waiting_ones(new_client, visitor, admin, work):
     share = approved_share(visitor, admin, work)
-    study = make_study(erased=0, opened=False, arms=["rich"])
+    study = make_study(erased=0, opened=False, feedback="rich")
     add_shares(admin, work, study)
     player = Player(new_client(), study)
     first = player.pairs()[0]

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
+import numpy as np
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from tests.helpers import Player, make_study, pixels_of, sql, target_side
+from app.experiment.flags import SAME_SIDE
+from tests.helpers import Player, make_study, sql, target_side
 
 PHONE = {"user-agent": "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Mobile/15E148"}
-PROLIFIC = {"PROLIFIC_PID": "5f0a", "STUDY_ID": "s1", "SESSION_ID": "x1"}
 
 
 def test_consent_comes_first(visitor):
@@ -48,7 +50,7 @@ def test_nobody_can_answer_for_another(new_client):
 
 
 def test_many_tabs_at_once_give_one_answer_a_trial_and_no_gap(visitor):
-    player = Player(visitor, make_study(trials=30))
+    player = Player(visitor, make_study(count=30))
 
     def tab(number):
         heard = set()
@@ -87,37 +89,46 @@ def test_draws_are_uniform_with_replacement_on_a_random_side(visitor):
 
 
 def test_without_replacement_play_ends_with_the_pool(visitor):
-    player = Player(visitor, make_study(erased=4, real=4, with_replacement=False))
+    player = Player(visitor, make_study(erased=4, real=4, repeats="never", minimum=4))
     assert len(player.play(10)) == 4
     assert sql("SELECT count(DISTINCT target_id), count(DISTINCT other_id) FROM trials") == [(4, 4)]
     assert visitor.get("/s/test/play").headers["location"] == "/s/test/results"
 
 
 def test_each_arm_is_assigned_and_learns_only_its_own_feedback(new_client):
-    study, heard = make_study(arms=["none", "reveal", "rich"]), {}
-    assert study.trials == 20
-    for _ in range(45):
+    levels = {"none": "none", "reveal": "plain", "rich": "rich"}
+    study = make_study(
+        arms=[{"name": arm, "blocks": [arm]} for arm in levels],
+        blocks=[
+            {"name": arm, "type": "trials", "count": 3, "feedback": level}
+            for arm, level in levels.items()
+        ],
+    )
+    heard = {}
+    for _ in range(3):
         player = Player(new_client(), study)
         pair = player.pairs()[0]
         original = f"/pairs/{pair['trial']}/original.jpg"
         assert player.client.get(original).status_code == 404
         told = {name for name, value in player.answer(pair).json().items() if value is not None}
         arm = sql("SELECT arm FROM participants ORDER BY id DESC")[0].arm
-        heard[arm] = told, player.client.get(original).status_code
+        midway = player.client.get("/s/test/results").text + player.page()
+        heard[arm] = told, player.client.get(original).status_code, "of 1 right" in midway
+        player.play(5)
+        assert "of 3 right" in player.page()
     reveal = {"choice", "kind", "correct", "target_side"}
     assert heard == {
-        "none": ({"choice"}, 404),
-        "reveal": (reveal, 404),
-        "rich": (reveal | {"original_url", "outline", "object"}, 200),
+        "none": ({"choice"}, 404, False),
+        "reveal": (reveal, 404, True),
+        "rich": (reveal | {"original_url", "outline", "object"}, 200, True),
     }
 
 
 def test_attention_checks_are_marked_and_take_no_position(visitor):
-    player = Player(visitor, make_study(trials=6, attention_every=3))
+    player = Player(visitor, make_study(count=6, attention_every=3))
     player.play(3)
     check = player.pairs()[0]
-    marked = pixels_of(visitor.get(check[f"{target_side(check)}_url"]).content)
-    assert (marked.min(2) > 245).mean() > 0.05
+    assert check["attention"] == target_side(check)
     assert len(player.play(10)) == 4
     assert [row.position for row in sql("SELECT position FROM trials ORDER BY number")] == [
         1,
@@ -138,49 +149,35 @@ def test_control_pairs_hold_no_erasure_and_say_so(visitor):
     assert set(map(tuple, shown)) == {("control", "real"), ("erasure", "erased")}
 
 
-def test_prolific_participants_resume_anywhere_and_get_their_code_at_the_end(new_client):
-    study = make_study(trials=3, completion_code="C0DE42")
-    first = Player(new_client(), study, **PROLIFIC)
-    first.play(2)
-    assert "C0DE42" not in first.client.get("/s/test/results").text
-    assert first.client.post("/s/test/finish").status_code == 409
-    elsewhere = Player(new_client(), study, **PROLIFIC)
-    assert elsewhere.pairs() == first.pairs()
-    assert elsewhere.client.post("/s/test/leave").status_code == 403
-    elsewhere.play(5)
-    assert (
-        "https://app.prolific.com/submissions/complete?cc=C0DE42"
-        in elsewhere.client.get("/s/test/results").text
-    )
-    assert Player(first.client, study, PROLIFIC_PID="another").pairs()[0]["number"] == 1
+def test_consent_the_game_and_the_end_count_alike(visitor):
+    study = make_study(count=12, attention_every=10, control_share=0.3)
+    assert "You will see 13 pairs" in visitor.get("/s/test").text
+    player = Player(visitor, study)
+    assert visitor.post("/s/test/pairs").json()["total"] == 13
+    assert len(player.play(20)) == 13 and "You gave 13 answers" in player.page()
 
 
-def test_a_generic_link_returns_with_its_id(visitor):
-    study = make_study(return_url="https://example.org/back?who={id}")
-    player = Player(visitor, study, id="a b&c")
-    player.play(1)
-    in_another_tab = player.pairs()[0]
-    visitor.post("/s/test/finish")
-    assert player.answer(in_another_tab).status_code == 409
-    assert "https://example.org/back?who=a%20b%26c" in visitor.get("/s/test/results").text
+def test_a_run_on_one_side_flags_few_honest_people_at_any_length(empty_site):
+    rng = np.random.default_rng(0)
+    for length in (10, 20, 50, 128, 400):
+        sides = np.vstack([rng.integers(2, size=(3000, length)), np.zeros(length)])
+        longest = [max(len(list(run)) for _, run in groupby(row)) for row in sides]
+        (*honest, lazy) = sql(
+            f"SELECT {SAME_SIDE} FROM unnest(CAST(:runs AS int[])) WITH ORDINALITY "
+            "a (side_run, who), generate_series(1, :length) GROUP BY who ORDER BY who",
+            runs=longest,
+            length=length,
+        )
+        assert np.mean(honest) < 0.015 and lazy[0]
 
 
 def test_answers_after_seeing_the_curve_are_marked(visitor):
     player = Player(visitor, make_study())
     player.play(2, right=lambda number: number == 1)
-    assert "You caught 1 of 2" in visitor.get("/s/test/results").text
+    assert "You got 1 of 2 right" in visitor.get("/s/test/results").text
     player.play(1)
     assert [row[0] for row in sql("SELECT after_results FROM answers ORDER BY number")] == [
         False,
         False,
         True,
     ]
-
-
-def test_a_participant_can_delete_their_data_and_nobody_elses(new_client):
-    study = make_study()
-    leaving, staying = Player(new_client(), study), Player(new_client(), study)
-    leaving.play(4)
-    staying.play(3)
-    assert "deleted" in leaving.client.post("/s/test/leave").text
-    assert sql("SELECT (SELECT count(*) FROM participants), count(*) FROM answers") == [(1, 3)]

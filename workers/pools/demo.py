@@ -13,16 +13,16 @@ from app.media.bundled import PHOTOS
 from app.media.photos import Photo, decode
 from app.stimuli import service as stimuli
 from app.studies import service as studies
-from app.studies.design import Design
+from app.studies.protocol import Protocol
+from app.studies.protocol_file import template
+from app.studies.recruiting import Recruiting
 from app.tables.studies import DEMO_SLUG
 from workers.erase.eraser import Eraser
 from workers.pools.rendering import add_erasure, add_unaltered
 
-CONSENT = """\
-This is a short demonstration with a handful of public-domain photos, so they soon come round again.
-
-We record your answers, how long they take, and the kind and size of your screen, apart from any \
-real study. We do not ask for your name or keep your IP address, and you can delete your answers."""
+ABOUT = (
+    "This is a short demonstration with a handful of public photos, which soon come round again."
+)
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,8 @@ def build_demo(eraser: Eraser) -> Steps:
         db.execute(select(func.pg_advisory_xact_lock(func.hashtext("demo"))))
         if studies.find(db, DEMO_SLUG):
             return
-        design = Design(title="Demo", on_home_page=True, consent=CONSENT, arms=["rich"])
-        study = studies.create(db, design, DEMO_SLUG)
+        recruiting = Recruiting(title="Demo", on_home_page=True)
+        study = studies.create(db, recruiting, _protocol(), DEMO_SLUG)
         for crop, photo, erased in erasures:
             if erased.mask.any():
                 add_erasure(
@@ -90,6 +90,13 @@ def build_demo(eraser: Eraser) -> Steps:
         # The home page shows the first erasure before and after, so the game must not ask about it.
         stimuli.retire(db, stimuli.listing(db, study, "erased", page=1)[0])
         study_acts.open_(db, study)
+
+
+def _protocol() -> Protocol:
+    protocol = template("deep-angel")
+    protocol.consent = f"{ABOUT}\n\n{protocol.consent}"
+    protocol.arms[0].name, protocol.trial_blocks[0].feedback = "rich", "rich"
+    return protocol
 
 
 def _cropped(crop: Crop) -> Photo:
