@@ -91,7 +91,7 @@ def _run(build: Build) -> None:
 
 
 def _sum_up(db: Session, study: Study, build: Build) -> None:
-    report, sizes = builds.report(db, build, None), pool_sizes(db, study)
+    report, sizes = builds.report(db, build), pool_sizes(db, study)
     for item in report.notes:
         complain(f"{item.name}: {item.note}")
     print(

@@ -44,7 +44,8 @@ def meanings(columns: Collection[str], named: Mapping[str, str]) -> dict[str, st
     if is_ours(columns):
         found = {name: name for name in columns if frames.is_read(name)}
     else:
-        usual = {name: name for name in (*frames.REQUIRED, *YES_OR_NO)}
+        # To pass over `arm` would pool the arms, which is worse than to misread it.
+        usual = {name: name for name in (*frames.REQUIRED, *YES_OR_NO, "arm")}
         if "participant.code" in columns:
             usual = {name: f"player.{name}" for name in usual} | OTREE
         elif "trial_type" in columns and "trial_index" in columns:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from app.experiment import dealing, play
 from app.experiment.links import TurnedAway
 from app.ground.shapes import size_of_shape
+from app.stimuli.supply import pools_of
 from app.studies.blocks import Trials
 from app.tables.base import Json
 from app.tables.experiment import Participant
@@ -42,9 +43,11 @@ def turn_of(db: Session, study: Study, participant: Participant, visitor: str) -
         return Turn(pairs=[], total=None, step=step)
     hand = dealing.deal(db, study, participant, block, visitor)
     if not hand.waiting:
-        # Pictures that were withdrawn cut a block short, so that nobody is stranded. But nobody
-        # completes one without an answer.
-        if not hand.answered:
+        # Whoever has seen all that there is moves on, even if withdrawals have left too few. An
+        # emptied pool is a pause instead: the page keeps asking until it is filled again.
+        supply = pools_of(db, study).by_block[block.name]
+        is_whole = hand.answered == block.length
+        if not (is_whole or (hand.answered and supply.fake_kinds and supply.reals.entries)):
             raise TurnedAway("paused", 503)
         play.move(study, participant)
     shown = [

@@ -12,7 +12,8 @@ from app.ground.database import transaction
 from app.security.keys import token_hash
 from app.site.application import create_site
 from app.site.features import APIS, PAGES
-from tests.helpers import DAB, Player, api_token, erased_photo, make_study, sql
+from app.studies import texts
+from tests.helpers import DAB, Player, api_token, blotches, encoded, erased_photo, make_study, sql
 
 ROUTES = [
     (method, route.path)
@@ -59,7 +60,7 @@ def test_every_route_has_a_rule():
 @pytest.fixture
 def world(new_client, work):
     """One visitor's photo, offer, game and invitation, and the clients of everyone else."""
-    owner, study = new_client(), make_study(feedback="rich")
+    owner, study = new_client(), make_study(feedback="rich", minimum=1)
     photo = erased_photo(owner, work)
     terms = {"may_show_original": True, "may_train": True}
     share = owner.post(f"{photo}/share", json=terms).json()["id"]
@@ -70,8 +71,10 @@ def world(new_client, work):
     clients["another visitor"].get("/erase")
     with transaction() as db:
         token = staff.invite(db, "new@example.org", "admin")
+        texts.keep_picture(db, study, "hand.jpg", texts.for_a_page(encoded(blotches(1))))
     names = {"photo_id": photo.split("/")[-1], "share_id": share, "slug": study.slug}
     names |= {"name": "erased.png", "side": "after", "trial": answered["trial"], "token": token}
+    names["key"] = sql("SELECT key FROM page_pictures")[0].key
     return owner, clients, names, player.pairs()[0]
 
 
@@ -80,8 +83,9 @@ def probe(client, method, pattern, names, pair):
     names = names | {"side": "left"} if pattern.startswith("/pairs/") else names
     path = re.sub(r"{(\w+)}", lambda name: names.get(name[1], "1"), pattern)
     body = {"data": {"object": "dog", "password": "long enough to pass"}}
-    if path.endswith("/answers"):
-        body = {"json": {"trial": pair["trial"], "choice": "left", "response_ms": 1500}}
+    if path.endswith(("/answers", "/looks", "/advice")):
+        guess = {"trial": pair["trial"], "choice": "left", "response_ms": 1500}
+        body = {"json": guess | {"look": pair["trial"]}}
     elif path.startswith("/api/"):
         body = {"json": DAB}
     return client.request(method, path, **(body if method == "POST" else {}))
@@ -103,7 +107,7 @@ def test_each_rule_keeps_out_whom_it_should(world):
     before = sql(state)
     # Whoever has a link is its holder, so the others come with all but its last character.
     guessed = names | {
-        key: names[key][:-1] + "01"[names[key][-1] == "0"] for key in ("trial", "token")
+        key: names[key][:-1] + "01"[names[key][-1] == "0"] for key in ("trial", "token", "key")
     }
     for method, pattern in ROUTES:
         rule = rule_of(method, pattern)
@@ -128,6 +132,8 @@ def test_the_same_requests_reach_real_things_for_the_right_person(world):
         reply = probe(owner, method, pattern, names, pair)
         # A photo may be busy with the job that the last request began.
         busy = rule_of(method, pattern) == "owner" and (method, reply.status_code) == ("POST", 409)
+        # This block has neither option, which only the trial's own participant is told.
+        busy |= pattern.endswith(("/looks", "/advice")) and "no longer open" not in reply.text
         assert busy or not (is_refusal(reply) or reply.is_error), (method, pattern)
     visitor = token_hash(owner.cookies["visitor"])
     for method, pattern in last:

@@ -108,7 +108,10 @@ def test_when_pictures_are_withdrawn_those_under_way_finish_and_newcomers_wait(n
     study = make_study(count=3, repeats="never", completion_code="C0DE")
     player = Player(new_client(), study)
     player.play(1)
-    sql("UPDATE stimuli SET retired_at = now() WHERE kind = 'erased'")
+    sql(
+        "UPDATE stimuli SET retired_at = now() WHERE kind = 'erased' AND id NOT IN "
+        "(SELECT target_id FROM trials WHERE number = 1)"
+    )
     sql("UPDATE studies SET pool_version = pool_version + 1")
     assert player.pairs() == [] and "C0DE" in player.page()
     assert new_client().post("/s/test").status_code == 503
