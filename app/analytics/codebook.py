@@ -22,7 +22,11 @@ def _if_single(sql: str, otherwise: str = "NULL") -> str:
 
 # p is the participant, t the trial, b its block, a its answer, s its picture, and whole the totals.
 CODEBOOK = {
-    "study": Column("string", "st.slug", "The study's address."),
+    "study": Column(
+        "string",
+        "CASE WHEN p.is_preview THEN 'simulated' ELSE st.slug END",
+        "The study's address, or simulated in a rehearsal.",
+    ),
     "participant": Column("int64", "p.id", "An anonymous number for the participant."),
     "arm": Column("string", "p.arm", "The arm to which the participant was assigned."),
     "block": Column("string", "b.name", "The block of the protocol that the trial belongs to."),

@@ -36,7 +36,7 @@ SET LOCAL enable_nestloop = off; SET LOCAL jit = off;
 SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '64MB'
 """
 _PARTICIPANTS = """
-SELECT id FROM participants WHERE study_id = %s AND id >= %s AND NOT is_preview ORDER BY id LIMIT %s
+SELECT id FROM participants p WHERE study_id = %s AND id >= %s AND {who} ORDER BY id LIMIT %s
 """
 _ROWS = f"""
 COPY (
@@ -51,7 +51,7 @@ COPY (
             FROM answers a JOIN trials t USING (participant_id, number)
             WHERE a.participant_id = p.id
         ) totals
-        WHERE p.study_id = {{study}} AND p.id BETWEEN {{first}} AND {{last}} AND NOT p.is_preview
+        WHERE p.study_id = {{study}} AND p.id BETWEEN {{first}} AND {{last}} AND {{who}}
     )
     SELECT {{columns}}
     FROM whole
@@ -111,19 +111,23 @@ def batches(
     names: Sequence[str] = (),
     after: tuple[int, int] = (0, 0),
     participants: int = PARTICIPANTS_A_BATCH,
+    simulated: Sequence[int] = (),
 ) -> Iterator[pa.Table]:
-    """In order of participant and number, starting past `after`, all as of one moment."""
+    """In order of participant and number, starting past `after`, all as of one moment.
+
+    A rehearsal names its `simulated` participants, who are then read in place of the real ones.
+    """
+    who = sql.SQL("p.id = ANY({})" if simulated else "NOT p.is_preview").format(list(simulated))
     names, blocks = names or columns_of(study_id), Jsonb(_blocks(study_id))
     options: dict[str, Any] = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
     with engine().connect().execution_options(**options) as connection, connection.begin():
         cursor = cast(psycopg.Connection, connection.connection.driver_connection).cursor()
         cursor.execute(_PLANNING)
-        start = after[0]
-        while ids := [
-            row[0] for row in cursor.execute(_PARTICIPANTS, (study_id, start, participants))
-        ]:
+        start, next_ones = after[0], sql.SQL(_PARTICIPANTS).format(who=who)
+        while ids := [row[0] for row in cursor.execute(next_ones, (study_id, start, participants))]:
             query = sql.SQL(_ROWS).format(
                 study=study_id,
+                who=who,
                 first=ids[0],
                 last=ids[-1],
                 blocks=blocks,
@@ -161,7 +165,7 @@ def _parsed(text: bytes, names: Sequence[str]) -> pa.Table:
     )
 
 
-def write(study_id: int, filters: Filters, path: Path) -> None:
+def write(study_id: int, filters: Filters, path: Path, simulated: Sequence[int] = ()) -> None:
     """As Parquet or CSV, by the path's ending. Only one batch is in memory at a time."""
     schema, as_csv = schema_of(columns_of(study_id)), path.suffix == ".csv"
     with path.open("wb") as file:
@@ -170,7 +174,7 @@ def write(study_id: int, filters: Filters, path: Path) -> None:
         with (pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter)(
             file, schema
         ) as writer:
-            for batch in batches(study_id, filters, schema.names):
+            for batch in batches(study_id, filters, schema.names, simulated=simulated):
                 writer.write_table(_inert(batch) if as_csv else batch)
 
 

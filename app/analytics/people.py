@@ -32,7 +32,8 @@ FROM participants p, LATERAL (
     SELECT count(*) AS answers, {flags.MISSED_A_CHECK} AS missed
     FROM answers a JOIN trials t USING (participant_id, number) WHERE a.participant_id = p.id
 ) theirs
-WHERE p.study_id = :study AND p.is_preview = :previews ORDER BY p.id
+WHERE p.study_id = :study AND coalesce(p.id = ANY(CAST(:simulated AS integer[])), NOT p.is_preview)
+ORDER BY p.id
 """)
 
 
@@ -52,7 +53,7 @@ def file(db: Session, study: Study, name: FileName) -> str:
     )
 
 
-def participants_csv(db: Session, study: Study, *, previews: bool = False) -> str:
+def participants_csv(db: Session, study: Study, simulated: list[int] | None = None) -> str:
     protocol, columns = protocol_of(study), list(PARTICIPANT_COLUMNS)
     blocks = {arm: [block.name for block in protocol.blocks_of(arm)] for arm in protocol.arm_names}
     for block in protocol.blocks:
@@ -73,11 +74,14 @@ def participants_csv(db: Session, study: Study, *, previews: bool = False) -> st
         row |= {f"{name}: {question}": answer for question, answer in (answers or {}).items()}
         row[f"{name}: tries"] = row.get(f"{name}: tries", 0) + 1
         row[f"{name}: seconds"] = round(row.get(f"{name}: seconds", 0) + seconds, 1)
+    if simulated:
+        columns.insert(0, "study")
     rows = (
         row._asdict()
+        | {"study": "simulated"}
         | forms.get(row.participant, {})
         | {"last_block": None if row.outcome == "withdrew" else blocks[row.arm][row.step]}
-        for row in db.execute(_PARTICIPANTS, {"study": study.id, "previews": previews})
+        for row in db.execute(_PARTICIPANTS, {"study": study.id, "simulated": simulated})
     )
     return _csv(columns, rows)
 
