@@ -1,8 +1,9 @@
 """The export's flags, by which answers can be left out."""
 
-from typing import Literal
+from app.studies.protocol import Flag
 
-Flag = Literal["too_fast", "same_side", "failed_attention", "shared_address", "after_results"]
+__all__ = ["FLAG_TITLES", "Flag"]
+
 FLAG_TITLES: dict[Flag, str] = {
     "too_fast": "answers that came too fast",
     "same_side": "participants with a long run on one side",

@@ -4,7 +4,7 @@ import { element, say, setup } from "./stage.js";
 import { Zoom } from "./zoom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
-const BUTTON_HEIGHT = 52;
+const BUTTON_SIZE = 52;
 
 const pair = document.querySelector(".pair");
 const flip = document.getElementById("flip");
@@ -17,15 +17,16 @@ const views = [...pair.querySelectorAll(".option")].map((box) => ({
   zoom: new Zoom(box.querySelector(".frame")),
 }));
 let aspect = 4 / 3;
+flip.onpointerdown = (event) => event.stopPropagation(); // or the frame would zoom
 
 /** The view that a choice points at. A single picture has one, for either choice. */
 export const viewOf = (choice) => views.find(({ side }) => side === choice) ?? views[0];
 
-/** Side by side or one above the other, whichever shows the pictures larger. */
+/** Side by side with their buttons below, or stacked with their buttons beside, whichever shows the pictures larger. */
 function arrange() {
   const { clientWidth: width, clientHeight: height } = pair;
-  const beside = Math.min(width / 2, (height - BUTTON_HEIGHT) * aspect);
-  const stacked = Math.min(width, (height / 2 - BUTTON_HEIGHT) * aspect);
+  const beside = Math.min(width / 2, (height - BUTTON_SIZE) * aspect);
+  const stacked = Math.min(width - BUTTON_SIZE, (height / 2) * aspect);
   pair.style.setProperty("--aspect", aspect);
   pair.classList.toggle("stacked", views.length > 1 && stacked > beside);
 }
@@ -93,7 +94,10 @@ export function reveal(trial, feedback) {
   view.box.classList.add("target");
   if (!feedback.outline) return;
   view.zoom.reset();
-  if (feedback.original_url) view.layers.append(...original(feedback.original_url));
+  if (feedback.original_url) {
+    view.layers.append(...original(feedback.original_url));
+    view.frame.append(flip);
+  }
   view.layers.append(outline(feedback.outline));
 }
 

@@ -4,10 +4,8 @@ import "../shortcuts.js";
 import { Refused, persist, send, sleep } from "../network.js";
 import * as board from "./board.js";
 import { startAfterPaint } from "./clock.js";
-import { enter, isIn, post, say, setup } from "./stage.js";
+import { PAUSE_MS, enter, isIn, post, say, setup } from "./stage.js";
 
-// No press counts for this long after the last, so a double tap neither answers nor skips anything.
-const PAUSE_MS = 400;
 const HINT = say(matchMedia("(pointer: coarse)").matches ? "touch_hint" : "keyboard_hint");
 
 const next = document.getElementById("next");
@@ -58,7 +56,7 @@ async function ask(trial) {
   }
   enter("saving");
   const { pause, ...body } = guess;
-  return { pause: inUse.length ? sleep(PAUSE_MS) : pause, ...(await post("answers", { ...body, zoomed: board.wasZoomed() })) };
+  return { pause, ...(await post("answers", { ...body, zoomed: board.wasZoomed() })) };
 }
 
 function verdictOn({ kind, correct, target_side, object, source, explanation }) {

@@ -1,9 +1,12 @@
 // What the game and its options share: the block's set-up, its words, and the line under the pictures.
 
-import { Refused, persist, send } from "../network.js";
+import { Refused, persist, send, sleep } from "../network.js";
 
 const game = document.getElementById("game");
 const prompt = document.getElementById("prompt");
+
+// No press counts for this long after the last, so a double tap neither answers nor skips anything.
+export const PAUSE_MS = 400;
 
 export const setup = JSON.parse(game.dataset.setup);
 
@@ -30,6 +33,8 @@ export async function askWith(phase, message, make) {
     prompt.querySelector("[autofocus]")?.focus({ preventScroll: true });
   });
   prompt.replaceChildren();
+  enter("saving");
+  await sleep(PAUSE_MS); // the next controls appear in the same place
   return answer;
 }
 

@@ -45,12 +45,12 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def new_page(browser, site):
+def page_at(browser):
     contexts, faults = [], []
 
-    def make(screen="desktop", signed_in=False, **options):
+    def make(url, screen="desktop", **options):
         context = browser.new_context(
-            base_url=site.url, reduced_motion="reduce", **SCREENS[screen], **options
+            base_url=url, reduced_motion="reduce", **SCREENS[screen], **options
         )
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
@@ -60,6 +60,18 @@ def new_page(browser, site):
             "console",
             lambda line: "Content Security Policy" in line.text and faults.append(line.text),
         )
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def new_page(page_at, site):
+    def make(screen="desktop", signed_in=False, **options):
+        page = page_at(site.url, screen, **options)
         if signed_in:
             page.goto("/research")
             page.get_by_label("Email").fill("admin@example.org")
@@ -68,10 +80,7 @@ def new_page(browser, site):
             expect(page.get_by_role("heading", name="Studies")).to_be_visible()
         return page
 
-    yield make
-    for context in contexts:
-        context.close()
-    assert faults == []
+    return make
 
 
 def assert_accessible(page):

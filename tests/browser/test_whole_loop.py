@@ -52,8 +52,8 @@ def test_erase_guess_and_find_the_guesses_in_the_results(new_page, screen):
         expect(page.locator(".option.target .outline")).to_be_attached()
         if number == 1:
             assert_accessible(page)
-        page.get_by_role("button", name="Next pair").click()
-    page.get_by_role("link", name="see my curve").click()
+        page.get_by_role("button", name="Next").click()
+    page.get_by_role("link", name="Stop here").click()
     expect(page.get_by_role("heading", name="of 10")).to_be_visible()
     assert_accessible(page)
 
@@ -106,7 +106,7 @@ def test_a_second_tab_catches_up(new_page):
     for page in (first, second):
         page.bring_to_front()
         guess(page, 1)
-        page.get_by_role("button", name="Next pair").click()
+        page.get_by_role("button", name="Next").click()
     second.goto("/s/demo/results")
     expect(second.get_by_role("heading", name="of 1")).to_be_visible()
 
@@ -127,7 +127,7 @@ def test_data_outlasts_kill_9_and_ctrl_c_stops_everything(new_page, site):
     wait_until(lambda: all(map(has_gone, children)))
     guess(page, 1)
     site.restart()
-    expect(page.get_by_role("button", name="Next pair")).to_be_visible()
+    expect(page.get_by_role("button", name="Next")).to_be_visible()
 
     for server in site.helpers():  # the site must bring its own servers back
         if server.name() in ("postgres", "valkey-server"):
