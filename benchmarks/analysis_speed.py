@@ -21,8 +21,8 @@ from app.analytics.stats.simulation import simulate
 
 
 def ours(trials: pd.DataFrame) -> list[float]:
-    """This side also pays for building the moderators and the dummies."""
-    columns, third = paper.main_columns(trials), paper.table3(paper.with_moderators(trials))
+    """This side also pays for the moderators, the dummies and the pooled Table 3."""
+    columns, third = paper.main_columns(trials), paper.table3(paper.with_moderators(trials))[0]
     firsts = [(fit, next(iter(fit.terms))) for c in columns for fit in (c.table1, c.table2)]
     firsts += [(fit, "log_position") for fit in third.values()]
     return [fit.terms[name].coef for fit, name in firsts]

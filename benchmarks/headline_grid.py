@@ -43,6 +43,6 @@ if __name__ == "__main__":
         for kind in KINDS.values():
             flat = World(*size, **kind)
             rising = replace(flat, rate=0.15 if flat.logistic else 0.026)
-            runs = options.runs // (4 if flat.people * flat.trials > 100_000 else 1)
+            runs = options.runs // (2 if flat.people > 1000 else 1)
             cells.append(f"{1 - covered(flat, runs, rng):.1%}, {covered(rising, runs, rng):.1%}")
         print("|", " | ".join([*(f"{n:,}" for n in size), *cells]), "|", flush=True)

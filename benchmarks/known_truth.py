@@ -1,6 +1,7 @@
 """Simulated pair studies for the benchmarks, made apart from the product's own simulation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -39,24 +40,40 @@ class World:
 
     def truth(self) -> float:
         """The slope of everybody's mean chance on log position."""
-        if not self.rate:
-            return 0
-        everybody = replace(self, people=50_000, pictures=1_000_000)
-        rng = np.random.default_rng(0)
-        shown = np.tile(rng.integers(everybody.pictures, size=(everybody.people, 1)), self.trials)
-        curve = everybody._chances(rng, shown).mean(axis=0)
-        return np.polyfit(np.log(np.arange(self.trials) + 1), curve, 1)[0]
+        return np.polyfit(self._log, self._curve(self._centres), 1)[0]
+
+    @property
+    def _log(self) -> np.ndarray:
+        log = np.log(np.arange(self.trials) + 1)
+        return log - log.mean()
+
+    @property
+    def _levels(self) -> tuple[float, float, float]:
+        """The mean, and the spreads of people and of pictures."""
+        return (1.4, 0.6, 0.9) if self.logistic else (0.68, 0.06, 0.08)
+
+    def _chance(self, score: np.ndarray) -> np.ndarray:
+        return special.expit(score) if self.logistic else np.clip(score, 0, 1)
+
+    def _curve(self, centres: np.ndarray) -> np.ndarray:
+        slopes = np.hypot(self.people_slopes, self.picture_slopes)
+        spreads = np.hypot(np.hypot(*self._levels[1:]), slopes * self._log)
+        quantiles = special.ndtri((np.arange(4000) + 0.5) / 4000)[:, None]
+        return self._chance(centres + spreads * quantiles).mean(axis=0)
+
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        """Slopes that differ bend the mean of bounded chances. Without a rate, that is undone."""
+        centres = self._levels[0] + self.rate * self._log
+        for _ in range(0 if self.rate else 30):
+            curve = self._curve(centres)
+            centres += (curve.mean() - curve) * (4 if self.logistic else 1)
+        return centres
 
     def _chances(self, rng: np.random.Generator, shown: np.ndarray) -> np.ndarray:
         def varying(people: float, pictures: float) -> np.ndarray:
             of_people = rng.normal(0, people, (self.people, 1))
             return of_people + rng.normal(0, pictures, self.pictures)[shown]
 
-        # Centred, so that without a mean rate the curve is flat even where chances are bounded.
-        log = np.log(np.arange(self.trials) + 1)
-        learned = (self.rate + varying(self.people_slopes, self.picture_slopes)) * (
-            log - log.mean()
-        )
-        if self.logistic:
-            return special.expit(1.4 + varying(0.6, 0.9) + learned)
-        return np.clip(0.68 + varying(0.06, 0.08) + learned, 0, 1)
+        slopes = varying(self.people_slopes, self.picture_slopes)
+        return self._chance(self._centres + varying(*self._levels[1:]) + slopes * self._log)

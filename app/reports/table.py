@@ -44,4 +44,4 @@ NOTHING = "–"
 
 
 def decimal(value: float | None, digits: int = 4) -> str:
-    return NOTHING if value is None or pd.isna(value) else f"{value:,.{digits}f}".replace("-", "−")
+    return NOTHING if value is None or pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")

@@ -11,10 +11,10 @@ d <- read.csv(text = lines, na.strings = "", encoding = "UTF-8")
 for (name in c("arm", "kind", "phase", "is_fake", "said_fake")) if (is.null(d[[name]])) d[[name]] <- NA
 d <- d[!(d$kind %in% "attention") & !is.na(d$position) & !is.na(d$correct), ]
 if (is.null(d$participant_trials)) d$participant_trials <- ave(d$position, d$participant, FUN = max)
+for (flag in intersect(exclude, names(d))) d <- d[!(d[[flag]] %in% 1), ]
 d$arm <- ifelse(is.na(d$arm), if (all(is.na(d$arm))) "all" else "no arm", as.character(d$arm))
 arms <- sort(unique(d$arm), method = "radix")
 arms <- arms[order(!(tolower(arms) %in% c("control", "none", "no feedback", "baseline")))]
-for (flag in intersect(exclude, names(d))) d <- d[!(d[[flag]] %in% 1), ]
 d <- d[!(d$kind %in% "control") & !(d$phase %in% "practice"), ]
 d$participant <- factor(d$participant)
 d$picture <- factor(d$picture)
@@ -90,8 +90,9 @@ of_arm <- function(rows) {
 d <- d[!is.na(d$said_fake) & !is.na(d$is_fake), ]
 probit <- function(rows) {
   x <- demeaned(log(rows$position), effects_of(rows))
-  fit <- glm(rows$said_fake ~ x, binomial("probit"), control = list(epsilon = 1e-14, maxit = 100))
-  term <- sqrt(fit$weights) * (x - weighted.mean(x, fit$weights))
+  between <- round(log(rows$position) - x - mean(log(rows$position)), 10)
+  fit <- glm(rows$said_fake ~ x + between, binomial("probit"), control = list(epsilon = 1e-14, maxit = 100))
+  term <- sqrt(fit$weights) * resid(lm(x ~ between, weights = fit$weights))
   list(slope = measured(coef(fit)[[2]], rows, term, resid(fit, "pearson")), density = dnorm(coef(fit)[[1]]))
 }
 of_arm <- function(rows) {

@@ -111,7 +111,7 @@ def test_table_3_with_picture_effects_and_pooled(kind):
     trials = panel(kind, 3)
     second = trials.query("participant_trials >= 10 and kind == 'erasure'")
     moderated = paper.with_moderators(trials)
-    absorbing, pooled = paper.table3(moderated), paper.table3(moderated, pooled=True)
+    absorbing, pooled = paper.table3(moderated)
     for name, moderator in MODERATORS.items():
         rows = (
             second.assign(group=moderator_by_hand(trials, second, name))

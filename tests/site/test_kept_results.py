@@ -131,7 +131,7 @@ def test_results_asked_for_during_a_deletion_wait_for_it(lane, players, research
         assert not lane.turn()
     asking.join()
     finish(lane)
-    assert "No answers yet" in researcher.get(PAGE).text
+    assert guesses(researcher.get(PAGE).text) == 0
 
 
 def test_results_are_read_and_written_only_by_the_code_that_asked(

@@ -15,7 +15,8 @@ class FigureInfo(NamedTuple):
 FIGURES = {
     "accuracy": FigureInfo(
         "Accuracy by position",
-        "Up to the fiftieth trial, without controls and practice, with Wilson's 95% intervals.",
+        "Up to the fiftieth trial or until under ten people remain, without controls and practice, "
+        "with Wilson's 95% intervals.",
         (5, 3.1),
     ),
     "confidence": FigureInfo(

@@ -47,7 +47,7 @@ def _legend_above(axes: Axes, title: str = "") -> None:
     handles = [one for one in handles if not str(one.get_label()).startswith("_child")]
     labels = [str(one.get_label())[:40] for one in handles]
     if len(handles) > 1 or (handles and title):
-        columns = max(1, (40 if title else 70) // (5 + max(map(len, labels))))
+        columns = max(1, (36 if title else 70) // (5 + max(map(len, labels))))
         axes.legend(
             handles,
             labels,
@@ -66,7 +66,8 @@ def _legend_above(axes: Axes, title: str = "") -> None:
 
 def _positions(axes: Axes, measure: str) -> None:
     axes.set(xlabel="Position", ylabel=measure)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
 
 
 def _curve(
@@ -78,6 +79,7 @@ def _curve(
 
 def _accuracy(axes: Axes, results: Results) -> None:
     for (arm, rows), colour in zip(results.curves.items(), cycle(COLOURS)):
+        rows = rows[rows["guesses"] >= min(10, rows["guesses"].max())]
         # A gap, such as practice, is left open.
         rows = rows.set_index("position").reindex(range(1, POSITIONS_SHOWN + 1))
         _curve(axes, rows.index, rows["accuracy"], (rows["low"], rows["high"]), colour, arm)
@@ -95,6 +97,7 @@ def _confidence(axes: Axes, results: Results) -> None:
         _curve(axes, at, rows["estimate"], (rows["low"], rows["high"]), colour, arm)
     _legend_above(axes)
     axes.axhline(0.5, color=COLOURS[2], linewidth=0.5)
+    axes.set_ylim(top=1)
     axes.set_xticks(range(len(levels)), levels)
     axes.set(xlabel="Confidence", ylabel="Guesses that were right")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))

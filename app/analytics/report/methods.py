@@ -21,7 +21,7 @@ MEASURED_AS = {
     "learning_rate_at_fixed_bias": (
         "The learning rate is the slope of d′ on log position within each arm, turned into "
         "accuracy at a fixed criterion. It comes from one probit regression for the fake pictures "
-        "and one for the real, with log position taken within participant and picture. "
+        "and one for the real, with the slope taken within participant and picture. "
         f"{_PICTURE_EFFECTS} The last answer of anyone who stopped early is left out."
     ),
     "d_prime": f"Within each arm, {_POOLED}",

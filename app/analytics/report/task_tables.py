@@ -92,7 +92,7 @@ def task_tables(results: Results) -> dict[str, Table | None]:
         "arms": listed(
             "The arms compared on each measure",
             results.arms,
-            "Accuracy, d′ and the criterion are over all answers but pre-tests and practice.",
+            "Other measures than the headline leave out controls, pre-tests and practice.",
             TWO_WAY,
         ),
         "mixed": _mixed(results.mixed) if results.mixed else None,
@@ -165,10 +165,13 @@ def _breakdown(data: pd.DataFrame, has_arms: bool, title: str, *notes: str) -> T
         value, low, high = (decimal(row[name], 2) for name in ("estimate", "low", "high"))
         interval = "" if pd.isna(row["low"]) else f"{low} to {high}"
         groups.setdefault(label or "All", {})[row["measure"]] = value, interval
+    names = (name.removeprefix("change_in_").removeprefix("slope_of_") for name in measures)
+    header = ["", *(MEASURE_TITLES[name] for name in names)]
+    if len(measures) == 1:
+        rows = [[label, *cells[measures[0]]] for label, cells in groups.items()]
+        return Table(title, [*header, "95% interval"], rows, data, [*notes, TWO_WAY])
     rows = []
     for label, cells in groups.items():
         values, intervals = zip(*(cells.get(name, (NOTHING, "")) for name in measures), strict=True)
         rows += [[label, *values], ["", *intervals]]
-    names = (name.removeprefix("change_in_").removeprefix("slope_of_") for name in measures)
-    header = ["", *(MEASURE_TITLES[name] for name in names)]
     return Table(title, header, rows, data, [*notes, _INTERVALS, TWO_WAY])

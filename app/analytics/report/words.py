@@ -100,13 +100,13 @@ def _of_arm(results: Results, arm: str, estimate: Estimate | str) -> str:
     verdict = unclear if estimate.p >= 0.05 else above if estimate.coef > 0 else below
     parts = [_in_arm(results, arm, f"{verdict}.")]
     if seen := results.observed.get(arm):
-        span = "the first guess to the tenth"
-        span = span if seen.position == 10 else f"the first guess to guess {seen.position}"
+        last = "the tenth" if seen.position == 10 else f"guess {seen.position}"
         change = 100 * (seen.tenth - seen.first)
         aside = "the paper reports 78% to 88%"
         aside = aside if measure == "learning_rate" else "a shift in bias alone can do that"
         parts.append(
-            f"From {span}, accuracy went from {seen.first:.0%} to {seen.tenth:.0%}, a "
+            f"From the first guess to {last}, among the {seen.participants:,} who got that far, "
+            f"accuracy went from {seen.first:.0%} to {seen.tenth:.0%}, a "
             f"{'rise' if change >= 0 else 'fall'} of {abs(change):.1f} points; {aside}."
         )
     return " ".join([*parts, f"{_capital(name)} is {_amount(measure, estimate)}."])

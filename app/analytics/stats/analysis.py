@@ -103,10 +103,9 @@ def analyse(
     counted, unexcluded = flow.flow(answers, is_kept, study), None
     if not is_kept.all():
         unexcluded, trials = headline(answers), trials[is_kept]
-        answers = answers.where(is_kept)
+        answers = Answers.of(trials)
     found = headline(answers, unexcluded.measure if unexcluded else None)
     is_learning = found.measure.startswith("learning")
-    asked = QUESTIONS[found.measure].rows(answers.tested())
     return Results(
         about=about,
         study=study,
@@ -115,7 +114,9 @@ def analyse(
         usage=summaries.usage(trials),
         headline=found,
         without_exclusions=unexcluded,
-        observed=summaries.first_to_tenth(asked) if is_learning else {},
+        observed=summaries.first_to_tenth(QUESTIONS[found.measure].rows(answers.tested()))
+        if is_learning
+        else {},
         arms=_between_arms(answers.tested(), found),
         breakdowns=breakdowns.breakdowns(trials, answers, found.measure),
         roc=breakdowns.roc_curves(answers),
@@ -129,7 +130,7 @@ def analyse(
 
 
 def analyse_mixed(trials: pd.DataFrame, exclude: Collection[str]) -> Mixed:
-    return mixed_model(Answers.of(trials).where(flow.kept(trials, exclude)))
+    return mixed_model(Answers.of(trials[flow.kept(trials, exclude)]))
 
 
 def _between_arms(tested: Answers, found: Comparison) -> dict[str, Fit]:
@@ -151,10 +152,11 @@ def _of_pairs(trials: pd.DataFrame, answers: Answers) -> PairResults:
     models = sorted(map(str, trials["inpainter"].dropna().unique()))
     robustness = checks.robustness(answers.pairs())
     moderated = paper.with_moderators(trials)
+    table3, table3_pooled = paper.table3(moderated)
     return PairResults(
         main=main,
-        table3=paper.table3(moderated),
-        table3_pooled=paper.table3(moderated, pooled=True),
+        table3=table3,
+        table3_pooled=table3_pooled,
         subgroups=paper.subgroup_curves(moderated),
         models=checks.learning_by_model(answers.pairs(), models),
         robustness=robustness,

@@ -60,7 +60,8 @@ class Answers:
     def where(self, chosen: Column) -> Self:
         if chosen.all():
             return self
-        return replace(self, fetch=lambda name: self[name][chosen], _fetched={})
+        rows = np.flatnonzero(chosen).astype(np.int32)
+        return replace(self, fetch=lambda name: self[name].take(rows), _fetched={})
 
     def by_arm(self) -> Iterator[tuple[str, Self]]:
         for code, arm in enumerate(self.arms):

@@ -95,17 +95,18 @@ def _probit_slope(rows: Answers) -> tuple[Measured, float]:
     x, said = _log_position_within(rows)[1], rows["said_fake"].astype(float)
     if not 0 < said.mean() < 1:
         raise NoEstimate(VARY_TOO_LITTLE)
-    level, coef = special.ndtri(said.mean()), 0.0
+    # What the fixed effects took from log position stays in the model, as Mundlak has it.
+    between = np.log(rows["position"], dtype=float) - x
+    terms = np.array([np.ones(len(x)), between - between.mean(), x])
+    coefs = np.array([special.ndtri(said.mean()), 0, 0])
     for _ in range(50):
-        z = np.clip(level + coef * x, -6, 6)
+        z = np.clip(coefs @ terms, -6, 6)
         chance = special.ndtr(z)
         spread = np.sqrt(chance * (1 - chance))
-        root, residuals = density(z) / spread, (said - chance) / spread
-        centre = (root * root) @ x / (root @ root)
-        term = root * (x - centre)
-        step = term @ residuals / (term @ term)
-        lift = root @ residuals / (root @ root) - centre * step
-        level, coef = level + lift, coef + step
-        if abs(step) + abs(lift) < 1e-7:
-            return measured(coef, rows, term, residuals), float(density(level))
+        weighted, residuals = terms * (density(z) / spread), (said - chance) / spread
+        bread = np.linalg.pinv(weighted @ weighted.T, rtol=1e-12, hermitian=True)
+        coefs += (step := bread @ (weighted @ residuals))
+        if abs(step).max() < 1e-7 and abs(coefs[2]) < 10:
+            term = bread[2] @ weighted / bread[2, 2]
+            return measured(coefs[2], rows, term, residuals), float(density(coefs[0]))
     raise NoEstimate(VARY_TOO_LITTLE)

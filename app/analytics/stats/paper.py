@@ -15,7 +15,7 @@ ENOUGH_GUESSES = 10
 HIGH_QUALITY = 3
 FAKES = ("erasure", "generated")
 # Twenty curves are drawn, and more people than this do not change how they look.
-PEOPLE_IN_CURVES = 10_000
+PEOPLE_IN_CURVES = 8_000
 
 
 def samples(trials: pd.DataFrame) -> list["pd.Series[bool]"]:
@@ -73,22 +73,22 @@ def with_moderators(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.loc[second, CORE].assign(**moderator_values(trials, second))
 
 
-def table3(moderated: pd.DataFrame, *, pooled: bool = False) -> dict[str, Fit]:
-    first_ten, fits = moderated[moderated["position"] <= 10], {}
+def table3(moderated: pd.DataFrame) -> tuple[dict[str, Fit], dict[str, Fit]]:
+    """With picture effects, and pooled."""
+    first_ten, absorbing, pooled = moderated[moderated["position"] <= 10], {}, {}
     for name, moderator in MODERATORS.items():
         usable = (first_ten[name] >= 0) & (first_ten["position"] >= moderator.from_position)
         rows = first_ten.loc[usable, [*CORE, name]]
-        if rows[name].nunique() < 2:
-            fits[name] = Fit(
-                len(rows), missing=f"{moderator.title} needs answers in both of its groups."
-            )
+        group = rows[name].to_numpy(float)
+        if group.all() or not group.any():
+            missing = f"{moderator.title} needs answers in both of its groups."
+            absorbing[name] = pooled[name] = Fit(len(rows), missing=missing)
             continue
-        terms, group = log_position(rows), rows[name].to_numpy()
+        terms = log_position(rows)
         terms |= {"moderator": group, "interaction": terms["log_position"] * group}
-        if pooled:
-            terms = {"constant": np.ones(len(rows))} | terms
-        fits[name] = Sample(rows, () if pooled else ("picture",)).fit(terms)
-    return fits
+        absorbing[name] = Sample(rows, ("picture",)).fit(terms)
+        pooled[name] = Sample(rows, ()).fit({"constant": np.ones(len(rows))} | terms)
+    return absorbing, pooled
 
 
 def subgroup_curves(moderated: pd.DataFrame) -> dict[str, list[Fit]]:

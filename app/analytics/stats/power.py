@@ -17,7 +17,7 @@ FEWEST_AN_ARM = 10
 MOST_ANSWERS = 2_000_000
 # Work is counted in answers, so that the advice does not depend on the computer's speed.
 WORK_OF_A_RUN, WORK_OF_A_POSITION = 9_000, 100
-WORK_OF_A_STEP, WORK_OF_THE_CHECK = 600_000, 16_000_000
+WORK_OF_A_STEP, WORK_OF_THE_CHECK = 1_500_000, 32_000_000
 # Half a point of power, since too few participants is the worse mistake.
 MARGIN = 0.02
 CURVE = (0.25, 0.5, 0.75, 1.5, 2)
