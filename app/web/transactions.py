@@ -19,6 +19,7 @@ _ending = anyio.CapacityLimiter(POOL_SIZE)
 
 async def _request_transaction(request: Request) -> AsyncIterator[Session]:
     """Commits before the reply is sent. A request that fails, or shows an error, leaves nothing."""
+    await request.form()  # first, or a few slow senders would hold every transaction
     async with _open:
         stack, succeeded = ExitStack(), False
         db = stack.enter_context(transaction())

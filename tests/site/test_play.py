@@ -1,7 +1,9 @@
 """Detect Fakes: what is dealt, and what is recorded."""
 
+import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import groupby
 
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from app.experiment.flags import SAME_SIDE
+from app.ground.database import POOL_SIZE
 from tests.helpers import Player, make_study, sql, target_side
 
 PHONE = {"user-agent": "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Mobile/15E148"}
@@ -181,3 +184,14 @@ def test_answers_after_seeing_the_curve_are_marked(visitor):
         False,
         True,
     ]
+
+
+def test_forms_that_arrive_slowly_hold_up_nobody(visitor):
+    make_study()
+    head = "POST /s/test HTTP/1.1\r\nhost: a\r\ncontent-length: 9\r\n"
+    head += "content-type: application/x-www-form-urlencoded\r\n\r\nid="
+    with ExitStack() as slow:
+        for _ in range(3 * POOL_SIZE):
+            address = visitor.base_url.host, visitor.base_url.port
+            slow.enter_context(socket.create_connection(address)).sendall(head.encode())
+        assert [visitor.get("/s/test", timeout=20).status_code for _ in range(3)] == [200] * 3
