@@ -62,7 +62,7 @@ def simulated_study(title: str, pictures: int, answers: int = 0) -> Study:
         values |= {"people": answers // TRIALS_EACH, "each": TRIALS_EACH}
         for statement in f"{_COPY_PICTURES};{_ADD_ANSWERS}".split(";"):
             db.execute(text(statement), values)
-        study_acts.open_(db, study)
+        study_acts.open_(db, study, despite_pool_check=True)
     with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.execute(text("VACUUM ANALYZE"))
         connection.execute(text("CHECKPOINT"))

@@ -1,6 +1,7 @@
 """`deepangel stimuli`: runs a build in this process, with the steps that a worker would take."""
 
-from itertools import chain
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.progress import Progress
@@ -9,9 +10,11 @@ from sqlalchemy.orm import Session
 from app.acts import studies as study_acts
 from app.ground.database import transaction
 from app.ground.errors import UserError
+from app.jobs.kinds import Steps
+from app.media.listing import with_reasons
 from app.servers.embedded import services
-from app.stimuli import builds, intake, readiness
-from app.stimuli.readings import imbalances, pool_check_reading, pools_differ
+from app.stimuli import builds, intake, readiness, upkeep
+from app.stimuli.readings import POOL_NOUNS, imbalances, pool_check_reading, pools_differ
 from app.stimuli.service import pool_sizes
 from app.stimuli.supply import read_pools
 from app.studies import service as studies
@@ -27,13 +30,12 @@ def items_to_split(folder: Path) -> list[BuildItem]:
     return _photos(folder, "survey")
 
 
-def items_to_import(pairs: Path, real: Path | None) -> list[BuildItem]:
-    files = intake.Folder(pairs if pairs.is_dir() else pairs.parent)
-    items = list(intake.pairs(files, None if pairs.is_dir() else pairs.name))
-    if not items:
-        raise UserError(
-            f"Found no pairs in {pairs}. List them in a manifest, or name them 1_a and 1_b."
-        )
+def items_to_import(path: Path, real: Path | None) -> list[BuildItem]:
+    files = intake.Folder(path if path.is_dir() else path.parent)
+    items = list(intake.ready_made(files, None if path.is_dir() else path.name))
+    if all(item.outcome for item in items):
+        reasons = (f"{item.name}: {item.note}" for item in items)
+        raise UserError(with_reasons(f"Found nothing to add in {path}. {intake.LAYOUTS}", reasons))
     return items + (_photos(real, "real") if real else [])
 
 
@@ -41,7 +43,13 @@ def _photos(folder: Path, step: Step) -> list[BuildItem]:
     """COCO's photos come with licences, which must be kept and obeyed."""
     root = folder.resolve().parent if folder.resolve().name == coco.SPLIT else folder
     if coco.index_in(root):
-        return [item for item in coco.items(root, None, step) if Path(item.photo_at or "").exists()]
+        listed = coco.items(root, None, step)
+        present = [item for item in listed if Path(item.photo_at or "").exists()]
+        if missing := len(listed) - len(present):
+            complain(
+                f"{missing:,} of the {len(listed):,} photos in COCO's index are not in {root}."
+            )
+        return present
     if items := list(intake.photos(intake.Folder(folder), step)):
         return items
     raise UserError(f"There are no pictures in {folder}.")
@@ -52,7 +60,7 @@ def fill_study(
 ) -> None:
     with services():
         with transaction() as db:
-            study = _study_to_fill(db, name, draft)
+            study = _study_to_fill(db, name, draft, _template_for(items))
             build = builds.unfinished(db, study, source, object_class)
             if build is None:
                 build = builds.create(db, study, source, object_class)
@@ -64,12 +72,15 @@ def fill_study(
             _open_if_asked(db, study)
 
 
-def _study_to_fill(db: Session, name: str, draft: bool) -> Study:
+def _template_for(items: list[BuildItem]) -> str:
+    is_labelled = {item.step for item in items if not item.outcome} <= {"real", "generated"}
+    return "real-or-generated" if is_labelled else "deep-angel"
+
+
+def _study_to_fill(db: Session, name: str, draft: bool, if_new: str) -> Study:
     studies.hold_names(db)
     if (study := studies.named(db, name)) is None:
-        study = studies.create(
-            db, recruiting_for(name, on_home_page=not draft), template("deep-angel")
-        )
+        study = studies.create(db, recruiting_for(name, on_home_page=not draft), template(if_new))
         study.opens_when_filled = not draft
     elif draft and study.state == "open":
         raise UserError(
@@ -82,11 +93,37 @@ def _study_to_fill(db: Session, name: str, draft: bool) -> Study:
 
 def _run(build: Build) -> None:
     from workers.jobs.pools import building
-    from workers.pools.probe import check_pools
 
+    _follow(building(build.id))
+    bring_up_to_date(build.study_id)
+
+
+def bring_up_to_date(study_id: int) -> None:
+    """Check the pools and score them, if they have changed. A worker would do the same."""
+    if _is_due(upkeep.check_is_due, study_id):
+        from workers.pools.probe import check_pools
+
+        _follow(check_pools(study_id))
+    score_for_advice(study_id)
+
+
+def score_for_advice(study_id: int) -> None:
+    """Call it outside any transaction that has locked the study."""
+    if _is_due(upkeep.scores_are_due, study_id):
+        from workers.pools.advice import score_pictures
+
+        _follow(score_pictures(study_id))
+
+
+def _is_due(question: Callable[[Session, Study], bool], study_id: int) -> bool:
+    with transaction() as db:
+        return question(db, db.get_one(Study, study_id))
+
+
+def _follow(steps: Steps) -> None:
     with Progress(transient=True) as progress:
-        task = progress.add_task("Building", total=1)
-        for stage, fraction in chain(building(build.id), check_pools(build.study_id)):
+        task = progress.add_task("Starting", total=1)
+        for stage, fraction in steps:
             progress.update(task, description=stage, completed=fraction)
 
 
@@ -95,13 +132,11 @@ def _sum_up(db: Session, study: Study, build: Build) -> None:
     for item in report.notes:
         complain(f"{item.name}: {item.note}")
     print(
-        "Photos:",
+        "Pictures:",
         ", ".join(f"{count} {outcome}" for outcome, count in sorted(report.outcomes.items())),
     )
-    print(
-        f"“{study.title}” has {sizes['erased']} erasures, {sizes['real']} unaltered photos and "
-        f"{sizes['control']} controls."
-    )
+    pools = (f"{sizes[kind]:,} {noun}" for kind, noun in POOL_NOUNS.items() if sizes[kind])
+    print(f"“{study.title}” has {', '.join(pools) or 'no pictures'}.")
     warnings = readiness.warnings(read_pools(db, study))
     print(*imbalances(build), pool_check_reading(study), *warnings, sep="\n")
 
@@ -109,6 +144,15 @@ def _sum_up(db: Session, study: Study, build: Build) -> None:
 def _open_if_asked(db: Session, study: Study) -> None:
     if problem := readiness.what_stops_play(db, study, read_pools(db, study)):
         print(f"It is not ready yet. {problem}")
+        if study.state == "draft" and readiness.shortage(read_pools(db, study)):
+            print(
+                "To add pictures, run this command again with more. To shorten the study, lower "
+                "its number of trials under Design, or in its protocol:\n"
+                f"  deepangel study export {study.slug} --out protocol.yaml\n"
+                f"  deepangel study create protocol.yaml --name {shlex.quote(study.title)} "
+                "--replace\n"
+                f"  deepangel study open {study.slug}"
+            )
     elif pools_differ(study) and study.state == "draft":
         print(
             "The pool check has failed, so the study was not opened. Add pictures that make the "

@@ -26,6 +26,7 @@ from app.studies import service as studies
 from app.studies.protocol import Protocol
 from app.studies.recruiting import Recruiting
 from app.tables.experiment import Trial
+from app.tables.pool_check import PoolCheck
 from deepangel.cli import cli
 from tests.conftest import PLAIN_ENVIRONMENT
 from workers.pools.rendering import add_erasure, add_unaltered
@@ -104,6 +105,7 @@ def make_study(
         for seed in range(real):
             picture = blotches(1000 + seed, sizes[seed % len(sizes)], grain=12)
             add_unaltered(db, study, "real", picture, name=f"r{seed}", tags={"scene": str(seed)})
+        study.pool_check = PoolCheck(pool_version=study.pool_version)  # spares each test the probe
         if opened:
             study_acts.open_(db, study)
     return study

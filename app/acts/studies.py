@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from app.experiment.play import complete_those_due
 from app.experiment.withdrawal import delete_previews
 from app.ground.errors import Conflict
-from app.stimuli import readiness
+from app.stimuli import readiness, upkeep
 from app.stimuli import service as stimuli
 from app.stimuli.readings import pool_check_reading, pools_differ
 from app.stimuli.supply import read_pools
@@ -29,6 +29,7 @@ def change_protocol(db: Session, study: Study, protocol: Protocol) -> None:
         delete_previews(db, study)
     study.opens_when_filled = False
     set_protocol(db, study, protocol)
+    upkeep.queue_scoring(db, study)
     if study.state == "open" and not has_data(db, study):
         _make_ready(db, study)
 
@@ -56,6 +57,11 @@ def open_(db: Session, study: Study, *, despite_pool_check: bool = False) -> Non
         raise Conflict("A closed study stays closed: its pictures may be in the gallery by now.")
     if study.state == "draft":
         _make_ready(db, study)
+        if upkeep.check_is_due(db, study) and not despite_pool_check:
+            raise Conflict(
+                "The pools have not been checked as they are now. Let the check on the Pools page "
+                "finish, and then open the study."
+            )
         if pools_differ(study) and not despite_pool_check:
             raise Conflict(f"The pool check has failed. {pool_check_reading(study)}")
         delete_previews(db, study)

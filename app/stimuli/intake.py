@@ -1,26 +1,30 @@
 """Lists what a source holds, as the items of a build. No picture is decoded here."""
 
+import hashlib
 import os
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pathlib import Path
 
 from sqlalchemy.orm import Session
 
 from app.ground.errors import TooLarge, Unreadable
-from app.ground.spreadsheets import JSON, SUFFIXES, read_rows
+from app.ground.spreadsheets import NoHeader
 from app.media import listing, store
 from app.media.listing import Skipped, on_disk, pictures_among, same_name
+from app.media.photos import MAX_BYTES
 from app.media.uploaded import Uploaded
+from app.stimuli import labels, manifests
+from app.stimuli.manifests import Entry
 from app.tables.build_notes import Facts
 from app.tables.stimuli import BuildItem, Step
 
-CONTROL_RATING = 9
-MANIFESTS = {f"manifest{suffix}" for suffix in SUFFIXES if suffix not in JSON}
+LAYOUTS = (
+    "File pictures under real/ and fake/, name erasure pairs like 1_a.jpg and 1_b.jpg, or list "
+    f"either in a manifest.csv with {manifests.NEEDS}."
+)
 PAIR_NAME = re.compile(r"(.*)_([ab])(\.[^./]*)?", re.IGNORECASE | re.DOTALL)
 
 
@@ -59,12 +63,15 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _item(files: Files, step: Step, name: str, facts: Facts, **roles: str) -> BuildItem:
-    item = BuildItem(name=_storable(name)[-200:], step=step, facts=facts)
+def _item(files: Files, entry: Entry) -> BuildItem:
+    item = BuildItem(name=_storable(entry.name)[-200:], step=entry.step)
     try:
-        for role, file in roles.items():
+        if entry.problem:
+            raise Unreadable(entry.problem)
+        for role, file in entry.files.items():
             for column, value in files.place(role, files.find(file)).items():
                 setattr(item, column, value)
+        item.facts = entry.facts
     except (Unreadable, TooLarge) as error:
         item.outcome, item.note = "failed", _storable(str(error))
         item.photo_key = item.erased_key = None
@@ -78,80 +85,92 @@ def _skipped(step: Step, files: Iterable[Skipped]) -> Iterator[BuildItem]:
 
 
 def photos(files: Files, step: Step) -> Iterator[BuildItem]:
+    """Pictures that are all taken for real ones."""
     names, skipped = pictures_among(files)
+    if labels.has_both(labels.by_folder(names).values()):
+        raise Unreadable(
+            "These pictures are filed as real and fake, so they are not all real photos. Import "
+            "them as ready-made pictures."
+        )
     for name in names:
-        yield _item(files, step, name, Facts(), photo=name)
+        yield _item(files, Entry(name, step, Facts(), {"photo": name}))
     yield from _skipped(step, skipped)
 
 
-def pairs(files: Files, manifest: str | None = None) -> Iterator[BuildItem]:
-    """From a manifest if there is one, and otherwise from names that end in `_a` and `_b`."""
+def ready_made(
+    files: Files, manifest: str | None = None, *, or_split: bool = False
+) -> Iterator[BuildItem]:
+    """What a manifest lists, or else the folders or names say. `or_split` takes any photos too."""
     # Beside a manifest that the user named, other files are none of our business.
     pictures, skipped = ([], []) if manifest else pictures_among(files)
-    found = [name for name, _ in skipped if PurePosixPath(name).name.lower() in MANIFESTS]
-    if manifests := [manifest] if manifest else found:
-        listed = [pair for name in manifests for pair in _in_manifest(files, name)]
-        reason = "The manifest does not list it."
+    if manifest:
+        entries, used = manifests.entries(manifest, files.read(manifest)), set()
     else:
-        # The 2019 release's tables number the pictures differently, so nothing is joined to them.
-        listed = list(_by_name(pictures))
-        reason = "It has no partner of its own. Name a pair like 1_a.jpg and 1_b.jpg."
-    used = set(manifests)
-    for name, facts, original, erased in listed:
-        yield _item(files, "pair", name, facts, photo=original, erased=erased)
-        for file in (original, erased):
+        entries, used = _in_manifests(files, skipped)
+    reason = "The manifest does not list it."
+    if not entries:
+        entries, reason = _by_layout(pictures, files.path.name if isinstance(files, Folder) else "")
+    # Among plain photos, two may well be called `_a` and `_b`.
+    if or_split and all(entry.problem or (entry.step == "pair" and not used) for entry in entries):
+        yield from photos(files, "survey")
+        return
+    for entry in _without_contradictions(files, entries):
+        yield _item(files, entry)
+        for file in entry.files.values():
             with suppress(Unreadable):
                 used.add(files.find(file))
     skipped += [Skipped(name, reason) for name in pictures]
     yield from _skipped("pair", (one for one in skipped if one.name not in used))
 
 
-class _Pair(NamedTuple):
-    name: str
-    facts: Facts
-    original: str
-    erased: str
+def _in_manifests(files: Files, others: list[Skipped]) -> tuple[list[Entry], set[str]]:
+    """A table that only has a manifest's name stays among the `others`, with the reason."""
+    entries, used = [], set()
+    for at, (name, _) in enumerate(others):
+        if manifests.is_named_as_one(name):
+            try:
+                entries += manifests.entries(name, files.read(name))
+                used.add(name)
+            except NoHeader as error:
+                others[at] = Skipped(name, str(error))
+    return entries, used
 
 
-def _by_name(pictures: list[str]) -> Iterator[_Pair]:
+def _by_layout(pictures: list[str], around: str) -> tuple[list[Entry], str]:
+    """Also why a picture that is not among them is skipped."""
+    filed, pairs = labels.by_folder(pictures, around), _pairs_by_name(pictures)
+    if labels.has_both(filed.values()) or (filed and not pairs):
+        entries = [manifests.labelled(name, one, Facts()) for name, one in filed.items()]
+        return entries, "It is in neither real/ nor fake/."
+    return pairs, "It has no partner of its own, and is in neither real/ nor fake/."
+
+
+def _pairs_by_name(pictures: list[str]) -> list[Entry]:
+    """The 2019 release's tables number the pictures differently, so nothing is joined to them."""
     halves: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for match in filter(None, map(PAIR_NAME.fullmatch, pictures)):
         halves[same_name(match[1])].setdefault(match[2].lower(), match[0])
-    return (
-        _Pair(two["b"], Facts(), two["a"], two["b"]) for two in halves.values() if len(two) == 2
-    )
+    return [
+        Entry(two["b"], "pair", Facts(), {"photo": two["a"], "erased": two["b"]})
+        for two in halves.values()
+        if len(two) == 2
+    ]
 
 
-def _in_manifest(files: Files, manifest: str) -> Iterator[_Pair]:
-    def beside(name: str) -> str:
-        path = posixpath.join(posixpath.dirname(manifest), name.replace("\\", "/"))
-        return posixpath.normpath(path)
-
-    for line, row in read_rows(files.read(manifest), manifest, {"file", "erased"}).items():
-        if "file" not in row or "erased" not in row:
-            raise Unreadable(f"{manifest}, line {line}: a pair needs both file and erased.")
-        facts = _facts_in(row, f"{manifest}, line {line}")
-        yield _Pair(row["erased"], facts, beside(row["file"]), beside(row["erased"]))
-
-
-def _facts_in(row: dict[str, str], where: str) -> Facts:
-    def number(column: str) -> int | None:
-        if column not in row:
-            return None
-        if match := re.fullmatch(r"(\d{1,4})([.,]0*)?", row[column]):
-            return int(match[1])
-        raise Unreadable(f"{where}: {column} “{row[column]}” is no whole number.")
-
-    rating, removed = number("rating"), number("objects_removed")
-    if rating == CONTROL_RATING:
-        rating, removed = None, 0
-    elif rating not in (None, 1, 2, 3, 4, 5):
-        raise Unreadable(f"{where}: a rating is 1 to 5, or 9 for a control.")
-    return Facts(
-        credit=row.get("credit"),
-        licence=row.get("licence"),
-        inpainter=row.get("inpainter"),
-        object_class=row.get("object", "").lower() or None,
-        objects_removed=removed,
-        rating=rating,
-    )
+def _without_contradictions(files: Files, entries: list[Entry]) -> list[Entry]:
+    """A file that has both labels goes in under neither, as nothing says which is right."""
+    copies: defaultdict[bytes, list[int]] = defaultdict(list)
+    for at, entry in enumerate(entries):
+        if entry.step != "pair" and not entry.problem:
+            with suppress(Unreadable, TooLarge):
+                content = files.read(files.find(entry.files["photo"]), MAX_BYTES)
+                copies[hashlib.sha256(content).digest()].append(at)
+    checked = list(entries)
+    for places in copies.values():
+        by_label = {entries[at].step: entries[at].name for at in places}
+        for at in places if len(by_label) == 2 else ():
+            checked[at] = entries[at]._replace(
+                problem=f"The same file is real as {by_label['real']} and fake as "
+                f"{by_label['generated']}. Keep the one whose label is right."
+            )
+    return checked

@@ -27,6 +27,10 @@ class CheckPools(ForStudy):
     name, title = "check_pools", "Checking a study's pools"
 
 
+class ScoreForAdvice(ForStudy):
+    name, title = "score_for_advice", "Scoring a study's pictures for advice"
+
+
 class MakeDemo(Kind):
     name, title = "demo", "Making the demo study"
 

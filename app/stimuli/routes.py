@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
@@ -14,19 +14,36 @@ from app.ground.settings import settings
 from app.jobs import service as jobs
 from app.media import store
 from app.media.uploaded import MAX_LOOSE_FILES, files_in, form_with_files
-from app.stimuli import builds, intake, readiness, readings, service
-from app.stimuli.kinds import BuildFromCoco, CheckPools
+from app.stimuli import builds, intake, readiness, readings, service, upkeep
+from app.stimuli.kinds import BuildFromCoco, CheckPools, ScoreForAdvice
 from app.stimuli.supply import pools_of
 from app.studies import service as studies
 from app.studies.access import TheStudy
-from app.tables.stimuli import Kind
+from app.tables.stimuli import Kind, Stimulus
 from app.web.pages import PageNumber, RowId, Slug, Text, page, picture, redirect
 from app.web.transactions import Db
 
 router = APIRouter(prefix="/research/studies/{slug}/pools", dependencies=[Depends(researcher)])
 
+_NO_NUL = r"^[^\x00]*$"
 NO_PHOTOS = "There are no pictures in what you sent."
-NO_PAIRS = "Found no pairs. Send a manifest.csv with them, or name them 1_a.jpg and 1_b.jpg."
+NOTHING_READY_MADE = f"Found nothing to add. {intake.LAYOUTS}"
+
+
+def _tagged(
+    tag: Annotated[str, Query(pattern=_NO_NUL)] = "",
+    value: Annotated[str, Query(pattern=_NO_NUL)] = "",
+) -> dict[str, str]:
+    return {tag: value} if tag else {}
+
+
+Tagged = Annotated[dict[str, str], Depends(_tagged)]
+
+
+def _back_to(request: Request, slug: str, stimulus: Stimulus) -> Response:
+    """The form's address repeats the page and the tag of the list that it was on."""
+    pool = f"/research/studies/{slug}/pools/{stimulus.kind}"
+    return redirect(f"{pool}?{request.query_params}#picture-{stimulus.id}")
 
 
 def _back(slug: str) -> Response:
@@ -45,7 +62,12 @@ def pools(request: Request, db: Db, study: TheStudy) -> Response:
         history=service.history(db, study),
         shares=len(builds.approved_shares(db, study)),
         groups=GROUPS,
-        reading=readings.pool_check_reading(study),
+        nouns=readings.POOL_NOUNS,
+        tags=service.tag_counts(db, study),
+        findings=readings.findings(study),
+        check_is_due=upkeep.check_is_due(db, study),
+        scores_are_due=upkeep.scores_are_due(db, study),
+        scoring=jobs.pending(db, ScoreForAdvice(study_id=study.id)),
         pools_differ=readings.pools_differ(study),
         imbalances=readings.imbalances,
         checking=jobs.pending(db, CheckPools(study_id=study.id)),
@@ -68,10 +90,11 @@ def _start_from_upload(slug: str, form: FormData) -> None:
         object_class = class_named(wanted) if wanted else None
         build = builds.create(db, studies.by_slug(db, slug), "Upload", object_class)
         if use == "pairs":
-            builds.add_items(db, build, intake.pairs(files), NO_PAIRS)
+            builds.add_items(db, build, intake.ready_made(files), NOTHING_READY_MADE)
+        elif use == "real":
+            builds.add_items(db, build, intake.photos(files, "real"), NO_PHOTOS)
         else:
-            items = intake.photos(files, "real" if use == "real" else "survey")
-            builds.add_items(db, build, items, NO_PHOTOS)
+            builds.add_items(db, build, intake.ready_made(files, or_split=True), NO_PHOTOS)
         builds.queue(db, build)
 
 
@@ -108,22 +131,24 @@ def resume(db: Db, study: TheStudy, build_id: RowId) -> Response:
 
 
 @router.post("/check")
-def check(db: Db, study: TheStudy) -> Response:
-    jobs.submit_once(db, CheckPools(study_id=study.id))
-    return _back(study.slug)
+def check(db: Db, slug: Slug) -> Response:
+    upkeep.queue(db, studies.by_slug(db, slug, lock=True))
+    return _back(slug)
 
 
 @router.get("/{kind}")
 def pictures(
-    request: Request, db: Db, study: TheStudy, kind: Kind, number: PageNumber = 1
+    request: Request, db: Db, study: TheStudy, kind: Kind, tags: Tagged, number: PageNumber = 1
 ) -> Response:
-    found = service.listing(db, study, kind, number)
+    found = service.listing(db, study, kind, number, tags)
     shown, more = found[: service.PAGE_SIZE], len(found) > service.PAGE_SIZE
     return page(
         request,
         "research/pictures.html",
         study=study,
         kind=kind,
+        noun=readings.POOL_NOUNS[kind],
+        tags=tags,
         stimuli=shown,
         number=number,
         more=more,
@@ -145,16 +170,15 @@ def stimulus_picture(
 
 @router.post("/pictures/{stimulus_id}/rate")
 def rate(
+    request: Request,
     db: Db,
     study: TheStudy,
     stimulus_id: RowId,
     rating: Annotated[int, Form(ge=1, le=5)],
-    number: PageNumber = 1,
 ) -> Response:
-    service.one(db, study, stimulus_id).rating = rating
-    return redirect(
-        f"/research/studies/{study.slug}/pools/erased?page={number}#picture-{stimulus_id}"
-    )
+    stimulus = service.one(db, study, stimulus_id)
+    stimulus.rating = rating
+    return _back_to(request, study.slug, stimulus)
 
 
 @router.post("/pictures/{stimulus_id}/{change}")
@@ -164,7 +188,6 @@ def retire_or_bring_back(
     slug: Slug,
     stimulus_id: RowId,
     change: Literal["retire", "bring-back"],
-    number: PageNumber = 1,
 ) -> Response:
     study = studies.by_slug(db, slug, lock=True)
     stimulus = service.one(db, study, stimulus_id)
@@ -177,6 +200,5 @@ def retire_or_bring_back(
         readiness.refuse_if_stranded(db, study)
     else:
         service.bring_back(db, stimulus)
-    return redirect(
-        f"/research/studies/{slug}/pools/{stimulus.kind}?page={number}#picture-{stimulus_id}"
-    )
+    upkeep.queue(db, study)
+    return _back_to(request, slug, stimulus)

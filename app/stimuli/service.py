@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, cast, exists, func, select, update
+from sqlalchemy import ColumnElement, cast, exists, func, select, true, update
 from sqlalchemy.dialects.postgresql import BIT
 from sqlalchemy.orm import Session
 
@@ -20,17 +20,28 @@ SAME_PHOTO_BITS = 8
 PAGE_SIZE = 60
 
 
-class Duplicate(Conflict):
-    pass
-
-
-def _in_play(study_id: int) -> ColumnElement[bool]:
+def in_play(study_id: int) -> ColumnElement[bool]:
     return (Stimulus.study_id == study_id) & Stimulus.retired_at.is_(None)
 
 
 def pool_sizes(db: Session, study: Study) -> Counter[str]:
-    counts = select(Stimulus.kind, func.count()).where(_in_play(study.id)).group_by(Stimulus.kind)
+    counts = select(Stimulus.kind, func.count()).where(in_play(study.id)).group_by(Stimulus.kind)
     return Counter(dict(db.execute(counts).all()))
+
+
+def tag_counts(db: Session, study: Study) -> dict[str, dict[str, Counter[str]]]:
+    """By tag and value, how many pictures of each kind have it. The commonest values are first."""
+    tag = func.jsonb_each_text(Stimulus.tags).table_valued("key", "value")
+    counts = select(tag.c.key, tag.c.value, Stimulus.kind, func.count()).where(in_play(study.id))
+    counts = counts.select_from(Stimulus).join(tag, true())
+    counts = counts.group_by(tag.c.key, tag.c.value, Stimulus.kind)
+    found: dict[str, dict[str, Counter[str]]] = {}
+    for name, value, kind, count in db.execute(counts):
+        found.setdefault(name, {}).setdefault(value, Counter())[kind] = count
+    return {
+        name: dict(sorted(found[name].items(), key=lambda one: (-one[1].total(), one[0])))
+        for name in sorted(found, key=lambda name: (name != "source", name))
+    }
 
 
 def has_pictures_or_builds(db: Session, study: Study) -> bool:
@@ -38,48 +49,41 @@ def has_pictures_or_builds(db: Session, study: Study) -> bool:
     return bool(db.scalar(select(exists().where(Stimulus.study_id == study.id) | building)))
 
 
+def bits_apart(perceptual_hash: Any) -> ColumnElement[int]:
+    return func.bit_count(cast(Stimulus.perceptual_hash.bitwise_xor(perceptual_hash), BIT(64)))
+
+
 def same_photo(perceptual_hash: Any) -> ColumnElement[bool]:
-    apart = func.bit_count(cast(Stimulus.perceptual_hash.bitwise_xor(perceptual_hash), BIT(64)))
-    return apart <= SAME_PHOTO_BITS
+    return bits_apart(perceptual_hash) <= SAME_PHOTO_BITS
 
 
-def refuse_duplicate(
-    db: Session, study_id: int, perceptual_hash: int, erased_class: str | None = None
-) -> None:
-    """One photo may give several erasures of different classes, and may be in no other pool."""
-    twins = select(Stimulus).where(Stimulus.study_id == study_id, same_photo(perceptual_hash))
-    for twin in db.scalars(twins):
-        if not (erased_class and twin.kind == "erased" and twin.object_class != erased_class):
-            raise Duplicate(f"This photo is already in the {twin.kind} pool, as {twin.name}.")
-
-
-def add(db: Session, stimulus: Stimulus) -> None:
-    # The update locks the study, so two builds cannot both add the same photo.
-    _note_change(db, stimulus.study_id)
-    assert stimulus.perceptual_hash is not None
-    erased_class = stimulus.object_class if stimulus.kind == "erased" else None
-    refuse_duplicate(db, stimulus.study_id, stimulus.perceptual_hash, erased_class)
-    if stimulus.kind == "erased":
-        _refuse_new_models(db, stimulus)
-    db.add(stimulus)
-    db.flush()
-
-
-def _refuse_new_models(db: Session, new: Stimulus) -> None:
-    enrolled = exists().where(enrolled_in(new.study_id))
-    same = select(Stimulus.id).filter_by(
-        study_id=new.study_id, kind="erased", inpainter=new.inpainter
-    )
-    if new.segmenter:
-        same = same.filter_by(segmenter=new.segmenter)
-    if db.scalar(select(enrolled & ~exists(same))):
-        models = " and ".join(filter(None, (new.segmenter, new.inpainter))) or "an outside model"
+def refuse_new_origin(db: Session, new: Stimulus) -> None:
+    """Later participants must face pictures of the same make as earlier ones did."""
+    if not db.scalar(select(exists().where(enrolled_in(new.study_id)))):
+        return
+    pool = select(Stimulus.id).filter_by(study_id=new.study_id, kind=new.kind)
+    if new.kind == "erased":
+        same = pool.filter_by(inpainter=new.inpainter)
+        if new.segmenter:
+            same = same.filter_by(segmenter=new.segmenter)
+        if not db.scalar(select(exists(same))):
+            models = " and ".join(filter(None, (new.segmenter, new.inpainter)))
+            raise Conflict(
+                "This study has participants, so its models are frozen. This is by "
+                f"{models or 'an outside model'}."
+            )
+    source = new.tags.get("source")
+    same = pool.where(Stimulus.tags["source"].astext.is_not_distinct_from(source))
+    if (source or new.kind != "control") and not db.scalar(select(exists(same))):
+        origin = f"“{source}”" if source else "an unnamed source"
         raise Conflict(
-            f"This study has participants, so its models are frozen. This is by {models}."
+            f"This study has participants, so its sources are frozen. Its {new.kind} pool has "
+            f"nothing from {origin}. Make a new study for this picture."
         )
 
 
-def _note_change(db: Session, study_id: int) -> None:
+def note_change(db: Session, study_id: int) -> None:
+    """Also locks the study."""
     db.execute(update(Study).filter_by(id=study_id).values(pool_version=Study.pool_version + 1))
 
 
@@ -90,8 +94,11 @@ def one(db: Session, study: Study, stimulus_id: int) -> Stimulus:
     return stimulus
 
 
-def listing(db: Session, study: Study, kind: str, page: int) -> list[Stimulus]:
+def listing(
+    db: Session, study: Study, kind: str, page: int, tags: dict[str, str] | None = None
+) -> list[Stimulus]:
     pool = select(Stimulus).filter_by(study_id=study.id, kind=kind).order_by(Stimulus.id)
+    pool = pool.where(Stimulus.tags.contains(tags or {}))
     return list(db.scalars(pool.offset((page - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1)))
 
 
@@ -106,7 +113,7 @@ def least_cropped(stimulus: Stimulus) -> Rendition:
 def retire(db: Session, stimulus: Stimulus) -> None:
     """It is dealt no more. Trials that showed it stay as they are."""
     if stimulus.retired_at is None:
-        _note_change(db, stimulus.study_id)  # the study is always locked before its pictures
+        note_change(db, stimulus.study_id)  # the study is always locked before its pictures
         stimulus.retired_at = func.now()
         _tally(db, Stimulus.id == stimulus.id)
 
@@ -114,7 +121,7 @@ def retire(db: Session, stimulus: Stimulus) -> None:
 def bring_back(db: Session, stimulus: Stimulus) -> None:
     if not stimulus.renditions:
         raise Conflict("This picture has been withdrawn by its owner.")
-    _note_change(db, stimulus.study_id)
+    note_change(db, stimulus.study_id)
     stimulus.retired_at = None
 
 

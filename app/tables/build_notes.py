@@ -12,6 +12,17 @@ class Facts(BaseModel, frozen=True):
     object_class: str | None = None
     objects_removed: int | None = None
     rating: int | None = None
+    tags: dict[str, str] = {}
+
+
+class Original(BaseModel, frozen=True):
+    """The file that a stimulus was rendered from."""
+
+    width: int
+    height: int
+    format: str
+    # The worst JPEG compression that it shows signs of, whatever its format is now.
+    jpeg_quality: int | None
 
 
 class Plan(BaseModel, frozen=True, serialize_by_alias=True):

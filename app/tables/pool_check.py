@@ -4,15 +4,25 @@ from pydantic import BaseModel
 
 
 class PoolCheck(BaseModel):
-    """What the probe found. Each list has the erasures first, then the unaltered photos."""
+    """What the pool check found."""
 
     FEWEST: ClassVar = 10
 
     pool_version: int
-    sizes: list[int]
-    # None if a pool had too few pictures.
+    # Of the pictures that were in play.
+    digest: str | None = None
+    # How well a probe tells the erasures' originals from the real pool. None if they were too few.
     auc: float | None = None
     # The AUC that pools which are alike stay under, at these sizes.
     chance_limit: float = 1
-    # The share of each pool that had to be enlarged.
-    enlarged: list[float] = [0, 0]
+    # In words: differences that participants can see, and what else was found.
+    cues: list[str] = []
+    notes: list[str] = []
+
+    @property
+    def content_differs(self) -> bool:
+        return self.auc is not None and self.auc > self.chance_limit
+
+    @property
+    def failed(self) -> bool:
+        return self.content_differs or bool(self.cues)

@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.tables.base import Base, CreatedAt, Json, JsonOf, SerialId, one_of
-from app.tables.build_notes import Facts, Plan
+from app.tables.build_notes import Facts, Original, Plan
 from app.tables.jobs import Job
 from app.tables.media import MediaKey
 
@@ -30,6 +30,7 @@ class Stimulus(Base):
     perceptual_hash: Mapped[int | None] = mapped_column("fingerprint", BigInteger)
     width: Mapped[int]
     height: Mapped[int]
+    original_file: Mapped[Original | None] = mapped_column(JsonOf(Original))
     credit: Mapped[str | None]
     licence: Mapped[str | None]
     share_id: Mapped[UUID | None] = mapped_column(ForeignKey("shares.id"), index=True)
@@ -87,8 +88,8 @@ class Build(Base):
     job: Mapped[Job | None] = relationship()
 
 
-# A photo to split goes survey → split → erase or real. Ready-made pairs and shares start at theirs.
-Step = Literal["survey", "split", "erase", "pair", "share", "real"]
+# A photo to split goes survey → split → erase or real. Ready-made pictures start at their own.
+Step = Literal["survey", "split", "erase", "pair", "share", "real", "generated"]
 Outcome = Literal["added", "duplicate", "left out", "skipped", "failed"]
 
 

@@ -42,17 +42,21 @@ def build(
 
 @cli.command("import")
 def import_(
-    pairs: Annotated[
-        Path, typer.Argument(exists=True, help="A manifest, or a folder of _a and _b pairs.")
+    path: Annotated[
+        Path,
+        typer.Argument(
+            exists=True,
+            help="A manifest, a folder with real/ and fake/, or one of _a and _b pairs.",
+        ),
     ],
     real: Real = None,
     study: StudyName = DEFAULT_STUDY,
     draft: Draft = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Add ready-made erasures with their originals."""
+    """Add real and generated pictures, or ready-made erasures with their originals."""
     override_settings(data_dir=data_dir)
     from deepangel.pool_filling import fill_study, items_to_import
 
-    source = " + ".join(str(path.resolve()) for path in (pairs, real) if path)
-    fill_study(study, source, None, items_to_import(pairs, real), draft)
+    source = " + ".join(str(one.resolve()) for one in (path, real) if one)
+    fill_study(study, source, None, items_to_import(path, real), draft)

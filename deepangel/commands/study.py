@@ -98,9 +98,14 @@ def open_(
 ) -> None:
     """Open a draft to participants."""
     from app.acts import studies as study_acts
+    from app.ground.database import transaction
+    from deepangel.pool_filling import bring_up_to_date
     from deepangel.study_files import study_named, whereabouts
 
     with _site(data_dir) as db:
+        with transaction() as finding:  # its lock must be gone before the pictures are scored
+            study_id = study_named(finding, name).id
+        bring_up_to_date(study_id)
         study = study_named(db, name)
         study_acts.open_(db, study, despite_pool_check=despite_pool_check)
         print(whereabouts(study))

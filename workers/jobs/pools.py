@@ -1,19 +1,22 @@
 """The jobs that fill and check a study's pools."""
 
 import time
+from collections.abc import Callable
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.ground.database import transaction
 from app.ground.settings import settings
 from app.jobs import service as jobs
 from app.jobs.claims import Claim
-from app.jobs.kinds import Step, Steps, handles
-from app.stimuli import builds
-from app.stimuli.kinds import BuildFromCoco, BuildPools, CheckPools, MakeDemo
+from app.jobs.kinds import ForStudy, Step, Steps, handles
+from app.stimuli import builds, upkeep
+from app.stimuli.kinds import BuildFromCoco, BuildPools, CheckPools, MakeDemo, ScoreForAdvice
 from app.tables.stimuli import Build, BuildItem
+from app.tables.studies import Study
 from workers.jobs.erasing import eraser
-from workers.pools import coco, probe
+from workers.pools import advice, coco, probe
 from workers.pools.building import advance
 from workers.pools.demo import build_demo
 
@@ -29,11 +32,15 @@ def building(build_id: int) -> Steps:
         yield Step("Building", fraction)
 
 
+def _locked(db: Session, study_id: int) -> Study:
+    return db.get_one(Study, study_id, with_for_update={"key_share": True})
+
+
 @handles(BuildPools)
 def build(claim: Claim, job: BuildPools) -> Steps:
     yield from building(job.build_id)
     with claim.finishing() as db:
-        jobs.submit(db, CheckPools(study_id=db.get_one(Build, job.build_id).study_id))
+        upkeep.queue(db, _locked(db, db.get_one(Build, job.build_id).study_id))
 
 
 @handles(BuildFromCoco)
@@ -52,8 +59,22 @@ def build_from_coco(claim: Claim, job: BuildFromCoco) -> Steps:
 
 
 @handles(CheckPools)
-def check_pools(_: Claim, job: CheckPools) -> Steps:
-    return probe.check_pools(job.study_id)
+def check_pools(claim: Claim, job: CheckPools) -> Steps:
+    yield from probe.check_pools(job.study_id)
+    _finish(claim, job, upkeep.check_is_due)
+
+
+@handles(ScoreForAdvice)
+def score_for_advice(claim: Claim, job: ScoreForAdvice) -> Steps:
+    yield from advice.score_pictures(job.study_id)
+    _finish(claim, job, upkeep.scores_are_due)
+
+
+def _finish(claim: Claim, job: ForStudy, is_due: Callable[[Session, Study], bool]) -> None:
+    """Whoever changed the pools meanwhile has counted on this job."""
+    with claim.finishing() as db:
+        if is_due(db, _locked(db, job.study_id)):
+            jobs.submit(db, job)
 
 
 @handles(MakeDemo)

@@ -4,6 +4,7 @@ it stopped."""
 import io
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sqlalchemy import exists, func, select
@@ -14,11 +15,10 @@ from app.ground.database import transaction
 from app.ground.errors import Conflict, Unavailable, UserError
 from app.ground.geometry import Outline
 from app.media import store
-from app.media.photos import Photo, Pixels, decode, flattened
-from app.stimuli import service as stimuli
+from app.media.photos import Photo, Pixels
 from app.tables.build_notes import Plan
 from app.tables.gallery import Share
-from app.tables.stimuli import Build, BuildItem
+from app.tables.stimuli import Build, BuildItem, Kind, Stimulus
 from app.tables.studies import Study
 from workers.arrays import resized, size_of
 from workers.erase.drawing import instance_of, outline_of
@@ -26,7 +26,9 @@ from workers.erase.eraser import Eraser, Scene
 from workers.erase.region import CONFIDENT
 from workers.pools import coco
 from workers.pools.choosing_objects import objects_to_erase
+from workers.pools.duplicates import Duplicate, refuse_duplicate
 from workers.pools.measures import changed_region, perceptual_hash, refuse_unrelated
+from workers.pools.originals import read_original
 from workers.pools.rendering import add_erasure, add_unaltered
 from workers.pools.splitting import Candidate, split
 from workers.segment.instances import view_for
@@ -34,7 +36,7 @@ from workers.segment.instances import view_for
 log = logging.getLogger(__name__)
 
 # Erasures go in before unaltered photos, so that a photo offered to both pools ends up erased.
-ORDER = ("survey", "split", "pair", "share", "erase", "real")
+ORDER = ("survey", "split", "pair", "share", "erase", "real", "generated")
 # Photos are worked on at this many times the pixels that are shown, to leave room for cropping.
 WORKING_AREA = 4
 
@@ -73,7 +75,7 @@ def _attempt(db: Session, work: "Work") -> None:
     except (Unavailable, OperationalError, OSError):
         raise  # not this photo's fault: the build stops, and can be resumed
     except UserError as error:
-        item.outcome = "duplicate" if isinstance(error, stimuli.Duplicate) else "failed"
+        item.outcome = "duplicate" if isinstance(error, Duplicate) else "failed"
         item.note = str(error)
     except Exception:  # or this one photo would block the build at every resume
         log.exception("Could not handle build item %s", item.id)
@@ -118,11 +120,16 @@ class Work:
         self, db: Session, study: Study, build: Build, item: BuildItem, eraser: Eraser
     ) -> None:
         self.db, self.study, self.build, self.item, self.eraser = db, study, build, item, eraser
-        self.columns = {"name": item.name} | item.facts.model_dump(exclude_none=True)
+        self.columns: dict[str, Any] = {"name": item.name} | item.facts.model_dump(
+            exclude_none=True
+        )
 
     def _read(self, key: str | None, place: str | None = None) -> Pixels:
+        """The file that is read last is the one whose facts the stimulus keeps."""
         source = io.BytesIO(store.get(key)) if key or not place else Path(place)
-        return flattened(decode(source, WORKING_AREA * self.study.picture_side**2))
+        area = WORKING_AREA * self.study.picture_side**2
+        pixels, self.columns["original_file"] = read_original(source, area)
+        return pixels
 
     def _photo(self) -> Pixels:
         item = self.item
@@ -137,9 +144,12 @@ class Work:
     def survey(self) -> None:
         item, photo = self.item, self._photo()
         mark = perceptual_hash(photo)
-        stimuli.refuse_duplicate(self.db, self.study.id, mark)
+        width, _ = size_of(photo)
+        as_it_is = Stimulus(study_id=self.study.id, kind="real", tags={}, width=width)
+        as_it_is.perceptual_hash = mark
+        refuse_duplicate(self.db, as_it_is, photo)
         if self._was_considered(mark):
-            raise stimuli.Duplicate("This photo has been considered for this study already.")
+            raise Duplicate("This photo has been considered for this study already.")
         scene = self.eraser.survey(Photo(photo))
         rng = np.random.default_rng()
         picked = objects_to_erase(scene, self.build.object_class, rng) if item.may_edit else []
@@ -193,7 +203,14 @@ class Work:
         self.item.outcome = "added"
 
     def real(self) -> None:
-        add_unaltered(self.db, self.study, "real", self._photo(), **self.columns)
+        self._add_as_it_is("real")
+
+    def generated(self) -> None:
+        self._add_as_it_is("generated")
+
+    def _add_as_it_is(self, kind: Kind) -> None:
+        picture = self._photo()
+        add_unaltered(self.db, self.study, kind, picture, **self.columns)
         self.item.outcome = "added"
 
     def pair(self) -> None:
@@ -213,8 +230,10 @@ class Work:
         share = self.db.get_one(Share, self.item.share_id, with_for_update={"read": True})
         if share.state != "approved":
             raise Conflict("This share has been withdrawn.")
-        erased = self._read(share.erased_key)
-        mask = resized(self._read(share.mask_key), size_of(erased))[..., 0] > 127
+        drawn, original, erased = map(
+            self._read, (share.mask_key, share.original_key, share.erased_key)
+        )
+        mask = resized(drawn, size_of(erased))[..., 0] > 127
         copied = (
             "object_class",
             "objects_removed",
@@ -226,7 +245,7 @@ class Work:
         add_erasure(
             self.db,
             self.study,
-            self._read(share.original_key),
+            original,
             erased,
             mask,
             share_id=share.id,

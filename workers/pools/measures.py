@@ -5,7 +5,7 @@ import numpy as np
 
 from app.ground.errors import UserError
 from app.media.photos import Mask, Pixels
-from workers.arrays import Floats, blurred, resized, size_of
+from workers.arrays import Floats, blurred, resized, scaled_size, size_of
 
 
 def perceptual_hash(picture: Pixels) -> int:
@@ -13,6 +13,13 @@ def perceptual_hash(picture: Pixels) -> int:
     grey = resized(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32), (32, 32))
     terms = cv2.dct(grey)[:8, :8].ravel()[1:]
     return sum(1 << int(bit) for bit in np.flatnonzero(terms > np.median(terms)))
+
+
+def largest_difference(first: Pixels, second: Pixels, side: int) -> float:
+    """In any neighbourhood of two pictures of one size, seen at most `side` pixels across."""
+    size = scaled_size(first, min(1, side / max(size_of(first))))
+    gap = resized(first, size).astype(np.float32) - resized(second, size)
+    return float(np.abs(blurred(gap, 1)).max())
 
 
 def delentropy(picture: Pixels) -> float:

@@ -1,12 +1,13 @@
-"""The pool check: can a simple probe tell the erasures' originals from the unaltered pool?
+"""The pool check: can the fakes be told from the real pictures by anything but being fake?
 
-If it can, participants can too, and may learn that instead of learning to see erasures.
+If they can, participants may learn that instead of learning to see fakes.
 """
 
 import io
 import math
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,43 +20,75 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
 from app.ground.database import transaction
-from app.ground.shapes import size_of_shape
+from app.ground.errors import NotFound
 from app.jobs.kinds import Step, Steps
 from app.media import store
-from app.media.photos import decode
+from app.media.photos import Pixels, decode
+from app.stimuli import upkeep
+from app.stimuli.readings import figures
 from app.stimuli.service import least_cropped
 from app.tables.pool_check import PoolCheck
-from app.tables.stimuli import Stimulus
+from app.tables.stimuli import FAKE_KINDS, Stimulus
 from app.tables.studies import Study
 from workers import compute
+from workers.arrays import Floats, resized, scaled_size
 from workers.inpaint.network import ResNetFeatures
+from workers.pools import cues
 
 MOST = 300
 SIDE = 256
 
 
+class Seen(NamedTuple):
+    traits: cues.Traits
+    content: Floats
+
+
 def check_pools(study_id: int) -> Steps:
     with transaction() as db:
         study = db.get_one(Study, study_id)
-        sample = (
-            select(Stimulus).filter_by(study_id=study_id, retired_at=None).order_by(func.random())
-        )
-        sample = sample.limit(MOST).options(selectinload(Stimulus.renditions))
-        pools = [db.scalars(sample.filter_by(kind=kind)).all() for kind in ("erased", "real")]
-    result = PoolCheck(pool_version=study.pool_version, sizes=list(map(len, pools)))
-    if min(result.sizes) >= PoolCheck.FEWEST:
-        features: list[list[NDArray[np.float32]]] = [[], []]
-        for pool, found in zip(pools, features, strict=True):
-            for stimulus in pool:
-                yield Step("Checking the pools", sum(map(len, features)) / sum(result.sizes))
-                found.append(_features(stimulus))
-        result.auc, result.chance_limit = separation(*map(np.array, features))
-        result.enlarged = [float(np.mean([_is_enlarged(s, study) for s in pool])) for pool in pools]
+        result = PoolCheck(pool_version=study.pool_version, digest=upkeep.digest(db, study))
+        # The same pools give the same sample, so checking again cannot turn a failure into a pass.
+        sample = select(Stimulus).filter_by(study_id=study_id, retired_at=None).limit(MOST)
+        sample = sample.order_by(func.md5(Stimulus.name), Stimulus.id)
+        sample = sample.options(selectinload(Stimulus.renditions))
+        stimuli = [
+            one for kind in ("real", *FAKE_KINDS) for one in db.scalars(sample.filter_by(kind=kind))
+        ]
+    pools: dict[str, list[Seen]] = {kind: [] for kind in ("real", *FAKE_KINDS)}
+    for number, stimulus in enumerate(stimuli):
+        yield Step("Checking the pools", number / len(stimuli))
+        with suppress(NotFound):  # withdrawn meanwhile
+            pools[stimulus.kind].append(_seen(stimulus))
+    for kind in FAKE_KINDS:
+        if min(len(pools[kind]), len(pools["real"])) >= PoolCheck.FEWEST:
+            _compare(result, kind, pools[kind], pools["real"])
     with transaction() as db:
         stored = db.get_one(Study, study_id, with_for_update={"key_share": True})
         # Checks take turns, so one of older pools can be the last to end.
         if not stored.pool_check or stored.pool_check.pool_version <= result.pool_version:
             stored.pool_check = result
+
+
+def _compare(result: PoolCheck, kind: str, *pools: list[Seen]) -> None:
+    visible, hidden = cues.compare(kind, *([one.traits for one in pool] for pool in pools))
+    result.cues += visible
+    result.notes += hidden
+    auc, limit = separation(*(np.array([one.content for one in pool]) for pool in pools))
+    if kind == "erased":
+        result.auc, result.chance_limit = auc, limit
+    elif auc > limit:
+        # A generated picture has no original, so here the probe also sees what the study is about.
+        result.notes.append(
+            f"A simple probe tells the generated pictures from the real ones ({figures(auc, limit)}"
+            "). It may be seeing that they are generated, so this does not fail the check. Look "
+            "through both pools to see that their subjects and styles are alike."
+        )
+    else:
+        result.notes.append(
+            "A simple probe cannot tell the generated pictures from the real ones "
+            f"({figures(auc, limit)})."
+        )
 
 
 def separation(first: NDArray[Any], second: NDArray[Any]) -> tuple[float, float]:
@@ -72,9 +105,11 @@ def separation(first: NDArray[Any], second: NDArray[Any]) -> tuple[float, float]
     return round(float(auc), 3), round(min(1, 0.5 + 1.96 * spread), 3)
 
 
-def _is_enlarged(stimulus: Stimulus, study: Study) -> bool:
-    width, height = size_of_shape(least_cropped(stimulus).shape, study.picture_side)
-    return max(width / stimulus.width, height / stimulus.height) > 1.25
+def _seen(stimulus: Stimulus) -> Seen:
+    """An erasure is judged by its original, so that the erasing itself is no difference."""
+    rendition = least_cropped(stimulus)
+    picture = decode(io.BytesIO(store.get(rendition.original_key or rendition.picture_key))).pixels
+    return Seen(cues.traits_of(stimulus, picture), _content(picture))
 
 
 @cache
@@ -83,9 +118,8 @@ def _encoder() -> ResNetFeatures:
 
 
 @torch.no_grad()
-def _features(stimulus: Stimulus) -> NDArray[np.float32]:
-    rendition = least_cropped(stimulus)
-    file = io.BytesIO(store.get(rendition.original_key or rendition.picture_key))
+def _content(picture: Pixels) -> Floats:
+    small = resized(picture, scaled_size(picture, SIDE / math.sqrt(picture[..., 0].size)))
     with compute.autocast():
-        maps = _encoder()(compute.as_tensor(decode(file, SIDE * SIDE).pixels) / 255)
+        maps = _encoder()(compute.as_tensor(small) / 255)
     return torch.cat([level.float().mean((0, 2, 3)) for level in maps]).cpu().numpy()

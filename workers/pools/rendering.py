@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from sqlalchemy.orm import Session
 
 from app.ground.errors import UserError
@@ -16,6 +15,8 @@ from app.tables.stimuli import Kind, Rendition, Stimulus
 from app.tables.studies import Study
 from workers.arrays import resized, size_of, window_around
 from workers.erase.drawing import polygons_of
+from workers.pools.cropping import cropped
+from workers.pools.duplicates import refuse_duplicate
 from workers.pools.measures import delentropy, perceptual_hash
 
 
@@ -46,32 +47,34 @@ def _add(
     if not any(boxes.values()):
         raise UserError("The erased region is so wide or tall that every crop would cut it.")
 
-    stimulus.study_id = study.id
+    stimulus.study_id, stimulus.tags = study.id, stimulus.tags or {}
     stimulus.width, stimulus.height = size_of(shown)
     stimulus.perceptual_hash = perceptual_hash(shown if original is None else original)
+    refuse_duplicate(db, stimulus, shown)
+    stimuli.refuse_new_origin(db, stimulus)
     stimulus.delentropy = delentropy(_at_one_scale(shown))
     for shape, box in boxes.items():
         if box is None:
             continue
         size = size_of_shape(shape, study.picture_side)
         rendition = Rendition(
-            shape=shape, picture_key=store.put(db, stimulus_jpeg(_cropped(shown, box, size)))
+            shape=shape, picture_key=store.put(db, stimulus_jpeg(cropped(shown, box, size)))
         )
         if original is not None and mask is not None:
-            rendition.original_key = store.put(db, stimulus_jpeg(_cropped(original, box, size)))
-            region = np.asarray(_cropped(mask.astype(np.uint8) * np.uint8(255), box, size)) > 127
+            rendition.original_key = store.put(db, stimulus_jpeg(cropped(original, box, size)))
+            region = np.asarray(cropped(mask.astype(np.uint8) * np.uint8(255), box, size)) > 127
             rendition.outline = {"polygons": polygons_of(region)}
         stimulus.renditions.append(rendition)
-    stimuli.add(db, stimulus)
+    # Asked again under the study's lock, so that two builds cannot both add the same photo.
+    stimuli.note_change(db, study.id)
+    refuse_duplicate(db, stimulus, shown)
+    db.add(stimulus)
+    db.flush()
 
 
 def _aspect(shape: str, study: Study) -> float:
     width, height = size_of_shape(shape, study.picture_side)
     return width / height
-
-
-def _cropped(picture: Pixels, box: Box, size: tuple[int, int]) -> Image.Image:
-    return Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS, box)
 
 
 def _at_one_scale(picture: Pixels) -> Pixels:
