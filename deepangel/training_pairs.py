@@ -35,7 +35,7 @@ class Listed:
 def in_folder(folder: Path) -> list[Listed]:
     """By its manifest.csv, or by names that end in `_a` and `_b`."""
     listed = []
-    for item in intake.pairs(intake.Folder(folder)):
+    for item in intake.ready_made(intake.Folder(folder)):
         if item.note or item.facts.objects_removed == 0:
             say_skipped(folder / item.name, item.note or NOTHING_ERASED)
         elif item.photo_at and item.erased_at:
