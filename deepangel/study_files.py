@@ -6,7 +6,6 @@ from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
 from app.ground.errors import NotFound, Unreadable, UserError, first_problem
-from app.ground.spreadsheets import decoded
 from app.ground.writing import Outputs, write_whole
 from app.media import store
 from app.studies import protocol_file, texts
@@ -36,7 +35,7 @@ def whereabouts(study: Study) -> str:
     return f"It is {state} at /research/studies/{study.slug}"
 
 
-def protocol_from(source: str) -> tuple[Protocol, dict[str, bytes]]:
+def protocol_from(source: str) -> tuple[Protocol, dict[str, Path]]:
     """A template, or a file with those of its pictures that are beside it."""
     if source in protocol_file.TEMPLATES:
         return protocol_file.template(source), {}
@@ -46,19 +45,26 @@ def protocol_from(source: str) -> tuple[Protocol, dict[str, bytes]]:
             f"{', '.join(protocol_file.TEMPLATES)}."
         )
     with path.open("rb") as file:
-        protocol = protocol_file.read(
-            decoded(file, source).read(protocol_file.MAX_CHARACTERS + 1), source
-        )
+        protocol = protocol_file.read(protocol_file.text_of(file, source), source)
     pictures = {}
     for name in texts.pictures_named(protocol):
         # A protocol may come from a stranger, and must not publish files from elsewhere.
         found = (path.parent / name).resolve()
         if found.is_relative_to(path.parent.resolve()) and found.is_file():
-            try:
-                pictures[name] = texts.for_a_page(found.read_bytes())
-            except UserError as error:
-                raise Unreadable(f"{found}: {error}") from error
+            pictures[name] = found
     return protocol, pictures
+
+
+def keep_pictures(db: Session, study: Study, pictures: dict[str, Path]) -> None:
+    """One that an export wrote stays as it is: encoded again, it would count as a change."""
+    known = texts.pictures_of(db, study)
+    for name, path in pictures.items():
+        if name not in known or store.get(known[name]) != path.read_bytes():
+            try:
+                jpeg = texts.for_a_page(path.read_bytes())
+            except UserError as error:
+                raise Unreadable(f"{path}: {error}") from error
+            texts.keep_picture(db, study, name, jpeg)
 
 
 def write_protocol(path: Path, text: str, picture_keys: dict[str, str]) -> None:

@@ -1,68 +1,62 @@
-"""The researcher's pages for making a study and changing its protocol."""
+"""The design page, and the forms for what holds throughout a study."""
 
-from fastapi import APIRouter, Depends, Request, Response
-from pydantic import ValidationError
+from fastapi import APIRouter, Depends, Response
 
 from app.accounts.access import researcher
-from app.acts import studies as study_acts
-from app.ground.errors import NotFound, Unreadable, UserError, first_problem
-from app.studies import protocol_file, service
-from app.studies.access import TheStudy
+from app.acts.desk import SHOW_AND_SAVE, TheDesk
+from app.studies import editing, service
+from app.studies.blocks import Questions
+from app.studies.form import Form, words_form
+from app.studies.protocol import Protocol
 from app.studies.recruiting import Recruiting
-from app.web.pages import Fields, Slug, page, redirect
-from app.web.transactions import Db
-from app.web.versions import require_shown
+from app.tables.stimuli import FAKE_KINDS
+from app.web.versions import version_of
 
-router = APIRouter(prefix="/research/studies", dependencies=[Depends(researcher)])
-
-
-def _recruiting(fields: dict[str, str]) -> Recruiting:
-    try:
-        return Recruiting.model_validate(
-            {k: v for k, v in fields.items() if k in Recruiting.model_fields}
-        )
-    except ValidationError as error:
-        raise Unreadable(first_problem(error.errors())) from error
+router = APIRouter(prefix="/research/studies/{slug}/design", dependencies=[Depends(researcher)])
 
 
-@router.get("/new")
-def new_study_form(request: Request) -> Response:
-    return page(request, "research/new.html", templates=protocol_file.TEMPLATES, values={})
+@router.get("")
+def outline(desk: TheDesk) -> Response:
+    return desk.show("outline", **desk.outline())
 
 
-@router.post("/new")
-def new_study(request: Request, db: Db, fields: Fields) -> Response:
-    try:
-        if (template := fields.get("template", "deep-angel")) not in protocol_file.TEMPLATES:
-            raise NotFound("There is no such template.")
-        study = service.create(db, _recruiting(fields), protocol_file.template(template))
-    except UserError as error:
-        return page(
-            request, "research/new.html", error, templates=protocol_file.TEMPLATES, values=fields
-        )
-    return redirect(f"/research/studies/{study.slug}/pools")
-
-
-@router.get("/{slug}/design")
-def design_form(request: Request, study: TheStudy) -> Response:
-    values = Recruiting.model_validate(study).model_dump()
-    values |= {
-        "protocol": protocol_file.write(service.protocol_of(study)),
-        "version": study.protocol_hash,
+@router.api_route("/recruiting", methods=SHOW_AND_SAVE)
+def recruiting_and_codes(desk: TheDesk) -> Response:
+    """All that can still change once a study has participants."""
+    current = Recruiting.model_validate(desk.study)
+    desk.version = version_of(desk.version, current)
+    form = Form(Recruiting, current, desk.typed)
+    codes = {
+        block.name: Form(Questions, block, desk.typed, f"{block.name} ", only="completion_code")
+        for block in desk.protocol.blocks
+        if isinstance(block, Questions) and block.may_turn_away
     }
-    return page(request, "research/design.html", study=study, values=values)
+    for name, code in codes.items():
+        code.inputs["completion_code"].label = f"Code for those whom “{name}” turns away"
+
+    def save() -> str:
+        service.set_recruiting(desk.db, desk.study, form.read())
+        protocol = desk.protocol
+        for name, code in codes.items():
+            protocol = editing.with_block(protocol, name, code.read())
+        return desk.address(saved="1") if protocol == desk.protocol else desk.change(protocol)
+
+    return desk.answer("recruiting", save, form=form, codes=codes.values(), frozen=False)
 
 
-@router.post("/{slug}/design")
-def redesign(request: Request, db: Db, slug: Slug, fields: Fields) -> Response:
-    study = service.by_slug(db, slug, lock=True)
-    try:
-        require_shown(fields.get("version"), study.protocol_hash, "This study")
-        service.set_recruiting(db, study, _recruiting(fields))
-        if "protocol" in fields:
-            study_acts.change_protocol(
-                db, study, protocol_file.read(fields["protocol"], "The protocol")
-            )
-    except UserError as error:
-        return page(request, "research/design.html", error, study=study, values=fields)
-    return redirect(f"/research/studies/{slug}")
+@router.api_route("/consent", methods=SHOW_AND_SAVE)
+def consent_and_settings(desk: TheDesk) -> Response:
+    form = Form(Protocol, desk.protocol, desk.typed)
+    offered = {"held_out_source": desk.tags_of(FAKE_KINDS).get("source", {})}
+    return desk.answer("consent", lambda: desk.change(form.read()), form=form, offered=offered)
+
+
+@router.api_route("/words", methods=SHOW_AND_SAVE)
+def replace_words(desk: TheDesk) -> Response:
+    form = words_form(desk.protocol.words, desk.typed)
+
+    def save() -> str:
+        replaced = form.read().model_dump(exclude_none=True)
+        return desk.change(editing.changed(desk.protocol, words=replaced))
+
+    return desk.answer("words", save, form=form)

@@ -5,16 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
 from app.accounts.access import researcher
+from app.acts import deleting
 from app.acts import studies as study_acts
 from app.experiment import enrolment, monitoring, withdrawal
 from app.experiment.cookies import as_participant
 from app.experiment.pages import consent_page
 from app.ground.errors import Conflict, NotFound
-from app.stimuli import readiness, readings
+from app.stimuli import readiness, readings, upkeep
 from app.stimuli.service import pool_sizes
 from app.stimuli.supply import pools_of
-from app.studies import service, summary
+from app.studies import service, summary, texts
 from app.studies.access import TheStudy
+from app.studies.protocol import CONSENT
 from app.tables.studies import Study
 from app.web.pages import PageNumber, Slug, Text, page, redirect
 from app.web.transactions import Db
@@ -24,7 +26,9 @@ router = APIRouter(prefix="/research", dependencies=[Depends(researcher)])
 
 
 def _version_of(study: Study) -> str:
-    return version_of(study.protocol_hash, study.pool_version, readings.pools_differ(study))
+    return version_of(
+        study.state, study.protocol_hash, study.pool_version, readings.pools_differ(study)
+    )
 
 
 @router.get("")
@@ -39,14 +43,22 @@ def studies(request: Request, db: Db) -> Response:
 @router.get("/studies/{slug}")
 def overview(request: Request, db: Db, study: TheStudy, number: PageNumber = 1) -> Response:
     pools, latest = pools_of(db, study), monitoring.latest_participants(db, study, number)
+    protocol = service.protocol_of(study)
     return page(
         request,
         "research/overview.html",
         study=study,
         version=_version_of(study),
-        arms=summary.arms_in_words(service.protocol_of(study)),
+        protocol=protocol,
+        in_words=summary.block_in_words,
+        has_stock_consent=protocol.consent == CONSENT,
+        lacks_pictures=bool(texts.pictures_awaited(db, study)),
+        kept_because=deleting.what_keeps(db, study),
         earlier=study.follows_id and db.get(Study, study.follows_id),
         held_out=pools.held_out_source,
+        unchecked=upkeep.check_is_due(db, study),
+        scoring=upkeep.scores_are_due(db, study),
+        enrolled=monitoring.participant_count(db, study),
         outcomes=monitoring.outcomes_by_arm(db, study),
         sizes=pool_sizes(db, study),
         problem=readiness.what_stops_play(db, study, pools),
@@ -73,6 +85,15 @@ def open_study(
 def close_study(db: Db, slug: Slug) -> Response:
     study_acts.close(db, service.by_slug(db, slug, lock=True))
     return redirect(f"/research/studies/{slug}")
+
+
+@router.post("/studies/{slug}/delete")
+def delete_study(request: Request, db: Db, slug: Slug, shown: Shown = None) -> Response:
+    study = deleting.locked_for_deleting(db, slug)
+    require_shown(shown, _version_of(study), "This study")
+    request.state.action = f"Deleted the study {study.title}"
+    deleting.delete_study(db, study)
+    return redirect("/research?deleted=1")
 
 
 @router.get("/studies/{slug}/preview")

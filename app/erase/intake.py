@@ -23,7 +23,7 @@ from app.web.isolation import Isolated
 from app.web.visitors import asker_of, visitor_of
 
 # Two at a time bounds memory: a 200 MP photo takes about 1.5 GB to decode.
-_decoder = Isolated(2, 60, may_wait=30, failure="We could not read this picture in time.")
+decoder = Isolated(2, 60, may_wait=30, failure="We could not read this picture in time.")
 
 
 async def from_form(request: Request, *, summon: bool = False) -> UUID:
@@ -39,7 +39,7 @@ async def from_form(request: Request, *, summon: bool = False) -> UUID:
         if sample:
             if sample not in SAMPLES:
                 raise UserError(f"The samples are {', '.join(SAMPLES)}.")
-            photo = await _decoder.run(clean, PHOTOS[str(sample)].path)
+            photo = await decoder.run(clean, PHOTOS[str(sample)].path)
             usual = None if summon else SAMPLES[str(sample)]
             return await _store(request, photo, "sample", object_class or usual, summon=summon)
         if not isinstance(file, UploadFile) or not (file.filename or file.size):
@@ -52,7 +52,7 @@ async def from_form(request: Request, *, summon: bool = False) -> UUID:
         with tempfile.NamedTemporaryFile(prefix="deepangel-upload-") as waiting:
             await run_in_threadpool(shutil.copyfileobj, file.file, waiting)
             waiting.flush()
-            photo = await _decoder.run(clean, Path(waiting.name))
+            photo = await decoder.run(clean, Path(waiting.name))
     return await _store(request, photo, "upload", object_class, summon=summon)
 
 
@@ -62,7 +62,7 @@ async def from_account(
     object_class = class_named(wanted) if wanted else None
     await run_in_threadpool(_admit, request)
     origin, name, files = await latest_photos(source, account)
-    photos = [await _decoder.run(clean, file) for file in files]
+    photos = [await decoder.run(clean, file) for file in files]
     return [await _store(request, photo, origin, object_class, name) for photo in photos]
 
 

@@ -89,7 +89,11 @@ def current_block(request: Request, db: Db, study: TheStudy, stale: bool = False
 def finish_form(request: Request, db: Db, study: TheStudy, fields: Fields) -> Response:
     _, participant = play.locked_participant(db, study.slug, token_of(request))
     block = play.current_block(db, study, participant)
-    if not isinstance(block, Page | Questions) or fields.get("version") != str(participant.moves):
+    is_current = block is not None and fields.get("version") == str(participant.moves)
+    if is_current and participant.is_preview and "skip" in fields:
+        turns.skip(db, study, participant)
+        return redirect(f"/s/{study.slug}/play")
+    if not (is_current and isinstance(block, Page | Questions)):
         return redirect(f"/s/{study.slug}/play?stale=1")
     play.note_visitor(participant, visitor_of(request))
     if problems := forms.finish(db, study, participant, block, fields):

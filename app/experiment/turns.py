@@ -73,6 +73,12 @@ def _shown(study: Study, block: Trials, trial: dealing.Dealt, number: int) -> Sh
     )
 
 
+def skip(db: Session, study: Study, participant: Participant) -> None:
+    """For a preview, whose trials are not worth answering to see what follows them."""
+    dealing.take_back(db, participant)
+    play.move(study, participant)
+
+
 def stop(db: Session, study: Study, participant: Participant) -> None:
     """Open-ended play ends by choice, once it has reached its minimum."""
     if not isinstance(block := play.current_block(db, study, participant), Trials):

@@ -88,11 +88,12 @@ def first_problem(errors: Sequence[Any]) -> str:
         message = str(context["error"]).rstrip(".")
         sentence = f"{field}: {message}" if field else message
     else:
-        sentence = f"{field or 'what you sent'} {_complaint(kind, context)}"
+        sentence = f"{field or 'what you sent'} {complaint(kind, context)}"
     return f"{sentence[:1].upper()}{sentence[1:]}."
 
 
-def _complaint(kind: str, context: dict[str, Any]) -> str:
+def complaint(kind: str, context: dict[str, Any]) -> str:
+    """What follows a field's name: "must be a number"."""
     if kind.endswith("too_short") and context["min_length"] == 1:
         return "cannot be empty"
     if kind in _PLAIN_WORDS:

@@ -11,3 +11,4 @@ templates.filters["number"] = "{:,}".format
 templates.filters["percent"] = "{:.0%}".format
 templates.filters["when"] = "{:%Y-%m-%d %H:%M} UTC".format
 templates.filters["counted"] = lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}"
+templates.filters["sentence"] = lambda words: f"{words[:1].upper()}{words[1:]}."

@@ -7,13 +7,16 @@ from pydantic import Field, field_validator, model_validator
 from app.studies import words
 from app.studies.blocks import Block, Page, Questions, Trials
 from app.studies.fields import (
+    RARELY,
     BlankIsNone,
+    InForm,
     Line,
     Markdown,
     Name,
     OneOrMany,
     Part,
     labelled,
+    or_else,
     refuse_twins,
 )
 
@@ -34,6 +37,13 @@ DEBRIEF = "Thank you. This study asks how well people can tell real pictures fro
 RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 Flag = Literal["too_fast", "same_side", "failed_attention", "shared_address", "after_results"]
+FLAGS: dict[str | None, str] = {
+    "too_fast": "Answers that came too fast for a look",
+    "same_side": "People who kept choosing the same side",
+    "failed_attention": "People who failed an attention check",
+    "shared_address": "People who share an IP address",
+    "after_results": "Answers given after seeing one's score",
+}
 
 
 class Arm(Part):
@@ -48,6 +58,7 @@ class Protocol(Part):
     language: Annotated[
         str,
         labelled("Language", "A code such as en, de or ar.", pattern=r"^[a-z]{2,3}(-\w{2,8})*$"),
+        or_else("give a language's code in small letters, such as en, de or pt-BR"),
     ] = "en"
     consent: Annotated[
         Markdown, labelled("Consent text", "Use your ethics board's text.", min_length=1)
@@ -55,7 +66,9 @@ class Protocol(Part):
     debrief: Annotated[Markdown, labelled("Debrief text", "It is shown at the end.")] = DEBRIEF
     show_score: Annotated[bool, labelled("Show participants their score at the end")] = True
     picture_side: Annotated[
-        int, labelled("Picture width", "Pixels. No more than your photos have.", ge=480, le=1600)
+        int,
+        labelled("Picture width", "Pixels. No more than your photos have.", ge=480, le=1600),
+        InForm(under=RARELY),
     ] = 640
     held_out_source: Annotated[
         Line | None,
@@ -65,10 +78,14 @@ class Protocol(Part):
             "Its fakes appear only in blocks that ask for a share of them. If one does and this is "
             "empty, the second largest source is taken when the study opens.",
         ),
+        InForm(under=RARELY),
     ] = None
-    exclude: Annotated[list[Flag], OneOrMany, labelled("Leave out of the analysis")] = [
-        "failed_attention"
-    ]
+    exclude: Annotated[
+        list[Flag],
+        OneOrMany,
+        labelled("Leave out of the analysis", "The exports keep everything, with its flags."),
+        InForm(choices=FLAGS),
+    ] = ["failed_attention"]
     arms: Annotated[list[Arm], labelled("Arms", min_length=1, max_length=20)]
     blocks: Annotated[list[Block], labelled("Blocks", min_length=1, max_length=60)]
     words: Annotated[dict[str, Line], labelled("Replaced words")] = {}

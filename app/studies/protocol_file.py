@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import yaml
 from pydantic import ValidationError
 
 from app.ground.errors import TooLarge, Unreadable, first_problem
+from app.ground.spreadsheets import decoded
 from app.studies.blocks import Page, Questions, Trials
 from app.studies.blocks.questions import Question
 from app.studies.fields import Part
@@ -29,6 +30,11 @@ _OPTIONS = {
 
 def template(name: str) -> Protocol:
     return read((Path(__file__).parent / "templates" / f"{name}.yaml").read_text("utf-8"), name)
+
+
+def text_of(file: IO[bytes], file_name: str) -> str:
+    """No more of it than `read` needs to refuse it."""
+    return decoded(file, file_name).read(MAX_CHARACTERS + 1)
 
 
 def read(text: str, file_name: str) -> Protocol:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from app.studies.fields import BlankIsNone, Code, Part, labelled
+from app.studies.fields import RARELY, BlankIsNone, Code, InForm, Part, labelled, or_else
 
 
 class Recruiting(Part):
@@ -21,13 +21,18 @@ class Recruiting(Part):
     ] = None
     return_url: Annotated[
         str | None,
-        labelled("Return address", "{id} becomes the ID in their link."),
+        labelled(
+            "Return address",
+            "They get a button to it at the end. {id} becomes the ID in their link.",
+        ),
         Field(pattern=r"^https?://[!-~]{1,900}$"),
+        or_else("give a whole address with no spaces, starting with https://"),
         BlankIsNone,
     ] = None
     wanted_completions: Annotated[
         int | None,
-        labelled("Stop at this many completions", "Empty for no limit.", ge=1, le=10**8),
+        labelled("Stop at this many completions", ge=1, le=10**8),
+        InForm(empty="No limit"),
         BlankIsNone,
     ] = None
     dropout_minutes: Annotated[
@@ -35,4 +40,5 @@ class Recruiting(Part):
         labelled(
             "Give a place to someone else after", "Minutes without an answer.", ge=1, le=10**5
         ),
+        InForm(under=RARELY),
     ] = 30

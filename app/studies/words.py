@@ -127,6 +127,16 @@ FOR_FAKES = {
         "was_fake": "This picture was made by AI.",
     },
 }
+# By the first word of each.
+HEADINGS = {
+    "title": "Arriving and consenting",
+    "continue": "Pages and questions",
+    "needs_script": "Judging pictures",
+    "correct": "Feedback",
+    "get_ready": "Timing, advice, pointing and confidence",
+    "see_curve": "Finishing",
+    "participant_number": "Withdrawing, and the footer",
+}
 _GAP = re.compile(r"{(\w+)}")
 
 

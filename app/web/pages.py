@@ -31,6 +31,7 @@ MEDIA_TYPES = {
     "pdf": "application/pdf",
     "html": "text/html",
     "json": "application/json",
+    "zip": "application/zip",
     "png": "image/png",
     "jpg": "image/jpeg",
 }

@@ -49,8 +49,14 @@ def create(
     from app.acts import studies as study_acts
     from app.stimuli import readiness
     from app.stimuli.supply import read_pools
-    from app.studies import service, texts
-    from deepangel.study_files import protocol_from, recruiting_for, study_named, whereabouts
+    from app.studies import service
+    from deepangel.study_files import (
+        keep_pictures,
+        protocol_from,
+        recruiting_for,
+        study_named,
+        whereabouts,
+    )
 
     recruiting, (protocol, pictures) = recruiting_for(name), protocol_from(template_or_file)
     with _site(data_dir) as db:
@@ -58,8 +64,7 @@ def create(
         if exists and not replace:
             raise Conflict(f"“{name}” exists already. To replace its protocol, add --replace.")
         study = study_named(db, name) if exists else service.create(db, recruiting, protocol)
-        for file_name, jpeg in pictures.items():
-            texts.keep_picture(db, study, file_name, jpeg)
+        keep_pictures(db, study, pictures)
         study_acts.change_protocol(db, study, protocol)
         if follows:
             study_acts.follow(db, study, study_named(db, follows))

@@ -23,7 +23,7 @@ def protocol_text(**changes):
 
 def test_a_new_study_follows_the_paper_and_cannot_open_empty(researcher, visitor):
     reply = researcher.post("/research/studies/new", data={"title": "Café <1>"})
-    assert reply.headers["location"] == "/research/studies/cafe-1/pools"
+    assert reply.headers["location"] == "/research/studies/cafe-1"
     (block,) = sql("SELECT protocol FROM studies")[0].protocol["blocks"]
     assert [block[name] for name in ("task", "count", "repeats", "feedback")] == [
         "pair",
@@ -61,14 +61,11 @@ def test_a_preview_leaves_no_data(researcher):
 
 def test_protocol_and_models_freeze_with_the_first_participant(researcher, visitor):
     study = make_study()
-    form = {"title": "Test", "protocol": protocol_text(debrief="Mine")}
-    assert researcher.post(f"{HOME}/design", data=form).status_code == 303
+    file, recruiting = f"{HOME}/design/file", f"{HOME}/design/recruiting"
+    assert researcher.post(file, data={"protocol": protocol_text(debrief="Mine")}).is_redirect
     Player(visitor, study).play(1)
-    assert (
-        researcher.post(f"{HOME}/design", data=form | {"protocol": protocol_text()}).status_code
-        == 409
-    )
-    assert researcher.post(f"{HOME}/design", data={"title": "Renamed"}).status_code == 303
+    assert researcher.post(file, data={"protocol": protocol_text()}).status_code == 409
+    assert researcher.post(recruiting, data={"title": "Renamed"}).status_code == 303
     assert sql("SELECT title, protocol ->> 'debrief' FROM studies") == [("Renamed", "Mine")]
     photo = blotches(77)
     with pytest.raises(Conflict, match="models are frozen"), transaction() as db:

@@ -3,8 +3,10 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from app.studies.fields import (
+    RARELY,
     BlankIsNone,
     Code,
+    InForm,
     Line,
     Markdown,
     Name,
@@ -17,38 +19,71 @@ from app.studies.fields import (
 MOST_SCALE_POINTS = 11
 Bound = Annotated[float | None, BlankIsNone]
 Label = Annotated[Line | None, BlankIsNone]
+CHECKING = "Make it a check, with right answers"
+KINDS: dict[str | None, str] = {
+    "choice": "A choice: One of your options.",
+    "scale": "A scale: Numbered points.",
+    "number": "A number: Such as an age.",
+    "text": "Text: Their own words.",
+}
+CONSEQUENCES: dict[str | None, str] = {
+    "flag": "Go on: It counts as a failed attention check.",
+    "repeat": "Repeat the page before: They read it again, and answer again.",
+    "end": "End the study: They are screened out.",
+}
+IN_WORDS, IN_NUMBERS = ("choice", "text"), ("scale", "number")
 
 
 class Question(Part):
     name: Annotated[Name, labelled("Name", "Its column in the export.")]
-    type: Annotated[Literal["choice", "scale", "number", "text"], labelled("Kind of answer")]
+    type: Annotated[
+        Literal["choice", "scale", "number", "text"], labelled("Kind of answer"), InForm(KINDS)
+    ]
     text: Annotated[Line, labelled("Question")]
     required: Annotated[bool, labelled("An answer is required")] = True
     options: Annotated[
-        list[Line], OneOrMany, labelled("Options", "For a choice.", max_length=250)
+        list[Line],
+        OneOrMany,
+        labelled("Options", "One on each line.", max_length=250),
+        InForm(only=("choice",)),
     ] = []
-    low: Annotated[Bound, labelled("Lowest answer", "A scale starts at 1 unless you say.")] = None
-    high: Annotated[Bound, labelled("Highest answer", "A scale ends at 5 unless you say.")] = None
-    low_label: Annotated[Label, labelled("Label of the scale's low end")] = None
-    high_label: Annotated[Label, labelled("Label of the scale's high end")] = None
+    low: Annotated[
+        Bound,
+        labelled("Lowest answer", "A scale starts at 1 unless you say."),
+        InForm(only=IN_NUMBERS),
+    ] = None
+    high: Annotated[
+        Bound,
+        labelled("Highest answer", "A scale ends at 5 unless you say."),
+        InForm(only=IN_NUMBERS),
+    ] = None
+    low_label: Annotated[
+        Label, labelled("Label of the scale's low end"), InForm(only=("scale",))
+    ] = None
+    high_label: Annotated[
+        Label, labelled("Label of the scale's high end"), InForm(only=("scale",))
+    ] = None
     accept: Annotated[
         list[Line],
         OneOrMany,
-        labelled("Right answers", "For a choice or a text. Empty if any will do.", max_length=250),
+        labelled("Right answers", "One on each line. Empty if any will do.", max_length=250),
+        InForm(only=IN_WORDS, under=CHECKING),
     ] = []
-    accept_from: Annotated[Bound, labelled("Lowest right answer", "For a scale or number.")] = None
-    accept_to: Annotated[Bound, labelled("Highest right answer", "For a scale or number.")] = None
+    accept_from: Annotated[
+        Bound, labelled("Lowest right answer"), InForm(only=IN_NUMBERS, under=CHECKING)
+    ] = None
+    accept_to: Annotated[
+        Bound, labelled("Highest right answer"), InForm(only=IN_NUMBERS, under=CHECKING)
+    ] = None
     if_wrong: Annotated[
         Literal["flag", "repeat", "end"],
-        labelled(
-            "After a wrong answer",
-            "Flag it as a failed attention check, repeat the page before, or end the study.",
-        ),
+        labelled("After a wrong answer"),
+        InForm(CONSEQUENCES, under=CHECKING),
     ] = "flag"
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
-        in_words = self.type in ("choice", "text")
+        in_words = self.type in IN_WORDS
         has_range = (self.accept_from, self.accept_to) != (None, None)
         if self.type == "choice":
             refuse_twins("options", self.options)
@@ -102,10 +137,11 @@ class Questions(Part):
     tries: Annotated[
         int,
         labelled("Tries", "Where a wrong answer repeats the page, the last ends it.", ge=2, le=20),
+        InForm(under=RARELY),
     ] = 2
-    completion_code: Annotated[Code, labelled("Code for those whom these questions turn away")] = (
-        None
-    )
+    completion_code: Annotated[
+        Code, labelled("Code for those whom these questions turn away"), InForm(under=RARELY)
+    ] = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -115,6 +151,10 @@ class Questions(Part):
                 "“tries” and “seconds” are the export's own columns; choose another name"
             )
         return self
+
+    @property
+    def may_turn_away(self) -> bool:
+        return any(question.if_wrong != "flag" for question in self.questions)
 
     @property
     def may_repeat(self) -> bool:

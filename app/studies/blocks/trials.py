@@ -2,9 +2,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from app.studies.fields import BlankIsNone, Line, Name, OneOrMany, Part, labelled
+from app.studies.fields import RARELY, BlankIsNone, InForm, Line, Name, OneOrMany, Part, labelled
 
 Tags = dict[Name, Annotated[list[Line], OneOrMany, labelled("Values", min_length=1)]]
+WHICH = "Which pictures"
 
 
 class Trials(Part):
@@ -14,11 +15,18 @@ class Trials(Part):
     type: Literal["trials"] = "trials"
     task: Annotated[
         Literal["pair", "single"],
-        labelled("Task", "Choose the fake of a pair, or say whether a single picture is fake."),
+        labelled("Task"),
+        InForm(
+            {
+                "pair": "A pair: Choose the fake of the two.",
+                "single": "A single picture: Say whether it is fake.",
+            }
+        ),
     ] = "pair"
     count: Annotated[
         int | None,
         labelled("Number of trials", "Empty for open-ended play.", ge=1, le=1000),
+        InForm(empty="Open-ended"),
         BlankIsNone,
     ] = None
     minimum: Annotated[
@@ -26,59 +34,102 @@ class Trials(Part):
     ] = 10
     feedback: Annotated[
         Literal["none", "plain", "rich"],
-        labelled(
-            "Feedback",
-            "Plain says right or wrong. Rich also shows an erasure's original and outline, and a "
-            "picture's source and explanation.",
+        labelled("Feedback"),
+        InForm(
+            {
+                "none": "None: They go straight on.",
+                "plain": "Plain: Right or wrong.",
+                "rich": "Rich: Also the original, or the source and an explanation.",
+            }
         ),
     ] = "none"
     phase: Annotated[
         Literal["pre", "practice", "post"] | None,
         BlankIsNone,
         labelled("Part of a training study", "The report compares the pre-test and the post-test."),
+        InForm(
+            {None: "No", "pre": "Pre-test", "practice": "Practice", "post": "Post-test"},
+            under=RARELY,
+        ),
     ] = None
     question: Annotated[
-        Line | None, BlankIsNone, labelled("Question", "Empty for the study's usual one.")
+        Line | None,
+        BlankIsNone,
+        labelled("Question", "Empty for the study's usual one."),
+        InForm(under=RARELY),
     ] = None
 
-    fakes: Annotated[Literal["any", "erased", "generated"], labelled("Kind of fakes")] = "any"
-    tags: Annotated[Tags, labelled("Tags that every picture must have", max_length=20)] = {}
-    fake_tags: Annotated[Tags, labelled("Tags that the fakes must have", max_length=20)] = {}
-    real_tags: Annotated[Tags, labelled("Tags that the real ones must have", max_length=20)] = {}
-    fake_share: Annotated[float, labelled("Share of fakes", "For single pictures.", ge=0, le=1)] = (
-        0.5
-    )
+    fakes: Annotated[
+        Literal["any", "erased", "generated"],
+        labelled("Kind of fakes"),
+        InForm({"any": "Any", "erased": "Erasures", "generated": "Generated"}, under=WHICH),
+    ] = "any"
+    tags: Annotated[
+        Tags, labelled("Tags that every picture must have", max_length=20), InForm(under=WHICH)
+    ] = {}
+    fake_tags: Annotated[
+        Tags, labelled("Tags that the fakes must have", max_length=20), InForm(under=WHICH)
+    ] = {}
+    real_tags: Annotated[
+        Tags, labelled("Tags that the real ones must have", max_length=20), InForm(under=WHICH)
+    ] = {}
+    fake_share: Annotated[
+        float,
+        labelled("Share of fakes", "From 0 to 1: 0.5 is half.", ge=0, le=1),
+        InForm(only=("single",), under=WHICH),
+    ] = 0.5
     held_out_share: Annotated[
-        float, labelled("Share of the fakes that come from the held-out source", ge=0, le=1)
+        float,
+        labelled(
+            "Share of the fakes that come from the held-out source",
+            "From 0 to 1. Other blocks never show that source.",
+            ge=0,
+            le=1,
+        ),
+        InForm(under=WHICH),
     ] = 0
     control_share: Annotated[
-        float, labelled("Share of control pairs", "They have no fake. In 2019: 0.07.", ge=0, le=0.5)
+        float,
+        labelled("Share of control pairs", "They have no fake. In 2019: 0.07.", ge=0, le=0.5),
+        InForm(only=("pair",), under=WHICH),
     ] = 0
-    matched: Annotated[bool, labelled("Both pictures of a pair show the same scene")] = False
+    matched: Annotated[
+        bool,
+        labelled("Both pictures of a pair show the same scene"),
+        InForm(only=("pair",), under=WHICH),
+    ] = False
     repeats: Annotated[
         Literal["never", "unaltered", "any"],
-        labelled(
-            "Pictures that may be shown again",
-            "None; unaltered photos, once all have been seen; or any, as in the 2019 study.",
+        labelled("Pictures that may be shown again"),
+        InForm(
+            {
+                "never": "None: Nobody sees a picture twice.",
+                "unaltered": "Real ones: Once all have been seen.",
+                "any": "Any: As in the 2019 study.",
+            },
+            under=RARELY,
         ),
     ] = "never"
     attention_every: Annotated[
         int | None,
-        labelled("Attention check after every", "Trials. Empty for none.", ge=2, le=100),
+        labelled("Attention check after every", "Trials.", ge=2, le=100),
+        InForm(empty="No checks", under=RARELY),
         BlankIsNone,
     ] = None
 
     # Each of these names a module in `app.experiment.options`, and one in static/game/options.
     exposure_ms: Annotated[
         int | None,
-        labelled("Show the pictures for", "Milliseconds. Empty for no limit.", ge=50, le=60_000),
+        labelled("Show the pictures for", "Milliseconds.", ge=50, le=60_000),
+        InForm(empty="No limit"),
         BlankIsNone,
     ] = None
     advice: Annotated[bool, labelled("Show a detector's advice, and ask again")] = False
     locate: Annotated[bool, labelled("Ask where the edit is")] = False
     confidence: Annotated[
         int | None,
-        labelled("Points on a confidence scale", "Empty for no scale.", ge=2, le=9),
+        labelled("Points on a confidence scale", "From 2 to 9.", ge=2, le=9),
+        InForm(empty="No scale"),
         BlankIsNone,
     ] = None
     why: Annotated[bool, labelled("Ask why, in a few words")] = False
