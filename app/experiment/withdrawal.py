@@ -27,7 +27,7 @@ def withdraw(db: Session, study: Study, participant: Participant) -> None:
     if not participant.is_preview:
         results.forget_answers(db, study.id)
     if participant.is_preview or study.is_demo:
-        _delete(db, Participant.id == participant.id)
+        delete_participants(db, Participant.id == participant.id)
         return
     db.refresh(participant, with_for_update=True)
     # Locked first, so that an answer on its way is either deleted too or refused.
@@ -68,14 +68,17 @@ def withdraw_for(db: Session, study: Study, external_id: str, number: int | None
 
 
 def delete_previews(db: Session, study: Study) -> None:
-    _delete(db, (Participant.study_id == study.id) & Participant.is_preview)
+    delete_participants(db, (Participant.study_id == study.id) & Participant.is_preview)
 
 
 def delete_old_previews(db: Session) -> None:
-    _delete(db, Participant.is_preview & (Participant.consented_at < func.now() - PREVIEW_LIFE))
+    delete_participants(
+        db, Participant.is_preview & (Participant.consented_at < func.now() - PREVIEW_LIFE)
+    )
 
 
-def _delete(db: Session, which: ColumnElement[bool]) -> None:
+def delete_participants(db: Session, which: ColumnElement[bool]) -> int:
     ids = db.scalars(select(Participant.id).where(which).with_for_update()).all()
     db.execute(delete(Answer).where(Answer.participant_id.in_(ids)))
     db.execute(delete(Participant).where(Participant.id.in_(ids)))
+    return len(ids)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.ground.errors import Conflict
-from deepangel.terminal import DataDir, override_settings
+from app.ground.writing import Outputs
+from deepangel.terminal import DataDir, Overwrite, override_settings
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -91,6 +92,43 @@ def export(
         if out:
             write_protocol(out, text, texts.pictures_of(db, study))
     print(f"Wrote {out}\n" if out else text, end="")
+
+
+@cli.command()
+def rehearse(
+    name: StudyName,
+    out: Annotated[
+        Path, typer.Option(file_okay=False, help="Write the data and the report here.")
+    ] = Path("rehearsal"),
+    participants: Annotated[int, typer.Option(min=1, max=1000, help="How many to simulate.")] = 24,
+    overwrite: Overwrite = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Play simulated participants through a study, and write their data and its report."""
+    override_settings(data_dir=data_dir)
+    from rich.progress import Progress
+
+    from app.ground.database import transaction
+    from app.rehearsal.kinds import FILES
+    from app.rehearsal.tasks import rehearsing
+    from app.servers.embedded import services
+    from deepangel.pool_filling import score_for_advice
+    from deepangel.study_files import study_named
+
+    files: dict[str, bytes] = {}
+    with services():
+        with transaction() as db:
+            study = study_named(db, name)
+        outputs = Outputs.of("rehearse", out, out / study.slug, overwrite=overwrite)
+        outputs.check(*FILES)
+        score_for_advice(study.id)
+        with Progress(transient=True) as progress:
+            task = progress.add_task("Rehearsing", total=1)
+            for stage, fraction in rehearsing(study.id, participants, files.__setitem__):
+                progress.update(task, description=stage, completed=fraction)
+    outputs.write(files)
+    print(f"{participants} simulated participants played “{study.title}”. They count nowhere.")
+    print(f"Their data are in {out}, and the report is {out / 'report.html'}")
 
 
 @cli.command("open")
