@@ -9,6 +9,7 @@ from app.experiment.links import TurnedAway
 from app.ground.errors import NotFound, UserError
 from app.jobs import results
 from app.security.keys import keyed_hash
+from app.stimuli.service import tally_again
 from app.tables.experiment import Answer, PageVisit, Participant, Trial, enrolled_in
 from app.tables.studies import Study
 
@@ -34,6 +35,7 @@ def withdraw(db: Session, study: Study, participant: Participant) -> None:
     db.execute(select(Trial.number).filter_by(participant_id=participant.id).with_for_update())
     for table in (Answer, Trial, PageVisit):
         db.execute(delete(table).filter_by(participant_id=participant.id))
+    tally_again(db, study)
     if participant.external_id:
         participant.visitor = mark_of(study.id, participant.external_id)
     participant.external_id = participant.address_hash = participant.prolific_session = None

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from app.ground.errors import Unreadable
 from app.media.listing import Files, Folder, Skipped, pictures_among, say_skipped, with_reasons
+from app.stimuli.labels import scene_of
 
 LAYOUT = "real/<source>/… and fake/<source>/…"
 
@@ -18,8 +19,7 @@ class Example:
 
     @property
     def group(self) -> str:
-        """Pictures of one prompt or scene share the part of their name before `__`."""
-        return PurePosixPath(self.name).stem.partition("__")[0].lower()
+        return scene_of(self.name)
 
     @property
     def mark(self) -> int:

@@ -23,7 +23,7 @@ from app.jobs import service as jobs
 from app.media import store
 from app.media.listing import Skipped, pictures_among, with_reasons
 from app.media.uploaded import Uploaded
-from app.tables.experiment import Answer, Participant, Trial, enrolled_in
+from app.tables.experiment import SIDES, UNSCORED, Answer, Participant, Trial, enrolled_in
 from app.tables.forensics import Fingerprint, OwnCalibration, Purpose, Scan, ScannedPicture
 from app.tables.studies import Study
 
@@ -65,21 +65,24 @@ def _start(
 
 
 def scan_study(db: Session, study: Study) -> Scan:
-    """Every picture of every answered pair, in the shape in which it was shown."""
+    """Every picture of every answered trial, in the shape in which it was shown."""
     for earlier in db.scalars(
         select(Scan).filter_by(study_id=study.id).with_for_update(of=Scan)
     ).all():
         remove(db, earlier)
     answered = select(Trial).join(Answer).join(Participant, Participant.id == Trial.participant_id)
-    answered = answered.where(enrolled_in(study.id), Trial.kind == "erasure")
+    answered = answered.where(enrolled_in(study.id), Trial.kind.not_in(UNSCORED))
     if not db.scalar(select(exists(answered))):
-        raise Conflict("Nobody has judged a pair in this study yet.")
+        raise Conflict("Nobody has judged a picture in this study yet.")
     scan = Scan(purpose="study", title=study.title, study_id=study.id)
     db.add(scan)
     db.flush()
     shown = (
-        answered.with_only_columns(literal(scan.id), literal(""), literal(False), side, Trial.shape)
-        for side in (Trial.target_id, Trial.other_id)
+        trials.with_only_columns(literal(scan.id), literal(""), literal(False), side, Trial.shape)
+        for trials, side in (
+            (answered, Trial.target_id),
+            (answered.where(Trial.target_side.in_(SIDES)), Trial.other_id),
+        )
     )
     columns = ["scan_id", "name", "done", "stimulus_id", "shape"]
     db.execute(insert(ScannedPicture).from_select(columns, union(*shown)))

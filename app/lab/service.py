@@ -14,9 +14,9 @@ from app.lab.plot import Plot, Point
 from app.media import store
 from app.media.listing import Skipped, pictures_among, with_reasons
 from app.media.uploaded import Uploaded
-from app.stimuli.service import least_cropped
+from app.stimuli.service import in_play, least_cropped
 from app.tables.lab import LabPicture, LabRun
-from app.tables.stimuli import Stimulus
+from app.tables.stimuli import FAKE_KINDS, Stimulus
 from app.tables.studies import Study
 
 MOST_PLACED = 30
@@ -44,8 +44,8 @@ def from_uploads(
 
 def from_study(db: Session, study: Study, encoder: str) -> LabRun:
     pictures = []
-    for side, kind in enumerate(("real", "erased")):
-        pool = select(Stimulus).filter_by(study_id=study.id, kind=kind, retired_at=None)
+    for side, kinds in enumerate((["real"], FAKE_KINDS)):
+        pool = select(Stimulus).where(in_play(study.id), Stimulus.kind.in_(kinds))
         ids = sampled(list(map(str, db.scalars(pool.with_only_columns(Stimulus.id)))))
         chosen = pool.where(Stimulus.id.in_(list(map(int, ids)))).with_for_update(read=True)
         pictures += [
@@ -57,7 +57,7 @@ def from_study(db: Session, study: Study, encoder: str) -> LabRun:
             )
             for one in db.scalars(chosen.options(selectinload(Stimulus.renditions)))
         ]
-    return _start(db, f"The pools of {study.title}", ("Unaltered", "Erased"), pictures, encoder)
+    return _start(db, f"The pools of {study.title}", ("Real", "Fake"), pictures, encoder)
 
 
 def _start(

@@ -12,6 +12,7 @@ from app.jobs import service as jobs
 from app.reports.files import data_url
 from app.reports.heat import heat_png
 from app.spirits.kinds import MapSpirits
+from app.stimuli.service import pool_sizes
 from app.studies.access import TheStudy
 from app.tables.spirits import SpiritMap
 from app.web.pages import page, redirect
@@ -58,7 +59,15 @@ def spirit_map(request: Request, db: Db, study: TheStudy) -> Response:
         one | {"maps": [_drawn(np.array(grid)) for grid in one["places"]]}
         for one in (found and found.classes) or ()
     ]
-    return page(request, "spirits/map.html", study=study, progress=progress, classes=classes)
+    erasures = pool_sizes(db, study)["erased"]
+    return page(
+        request,
+        "spirits/map.html",
+        study=study,
+        progress=progress,
+        classes=classes,
+        erasures=erasures,
+    )
 
 
 def _drawn(shares: np.ndarray) -> tuple[str, float]:

@@ -138,6 +138,11 @@ def tally_shares(db: Session, study: Study) -> None:
     _tally(db, Stimulus.study_id == study.id)
 
 
+def tally_again(db: Session, study: Study) -> None:
+    """After answers are deleted, for the shares that have been counted already."""
+    _tally(db, (Stimulus.study_id == study.id) & (Stimulus.guesses > 0))
+
+
 def _tally(db: Session, which: ColumnElement[bool]) -> None:
     def count(*conditions: Any) -> Any:
         answers = (

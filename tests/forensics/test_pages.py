@@ -91,13 +91,25 @@ def test_two_and_two_examples_calibrate_and_that_can_be_undone(admin, work):
     assert chance() == before
 
 
+def test_detectors_play_single_generated_pictures_too(admin, visitor, work):
+    study = make_study(erased=0, generated=1, real=1, task="single", count=2)
+    Player(visitor, study).play(2, right=lambda _: True)
+    scan = admin.post(f"{HOME}/studies", data={"study": study.slug}).headers["location"]
+    work()
+    assert (
+        "Over 2 trials, people were right 100% of the time, and the detector “dinov2”"
+        in admin.get(scan).text
+    )
+    assert "nothing to map" in admin.get("/research/studies/test/spirits").text
+
+
 def test_detectors_play_the_pairs_that_people_judged(admin, visitor, new_client, work):
     study = make_study(erased=2, real=2)
     assert admin.post(f"{HOME}/studies", data={"study": study.slug}).status_code == 409
     Player(visitor, study).play(2, right=lambda number: number == 1)
     scan = admin.post(f"{HOME}/studies", data={"study": study.slug}).headers["location"]
     work()
-    assert "Over 2 pairs, people found the erasure 50%" in admin.get(scan).text
+    assert "Over 2 trials, people were right 50%" in admin.get(scan).text
     rows = list(csv.DictReader(io.StringIO(admin.get(f"{scan}/results.csv").text)))
     assert [(row["position"], row["people"]) for row in rows] == [("1", "1.0"), ("2", "0.0")]
     assert {float(row["localiser"]) for row in rows} <= {0, 1}
@@ -106,4 +118,4 @@ def test_detectors_play_the_pairs_that_people_judged(admin, visitor, new_client,
     visitor.post(f"/s/{study.slug}/leave")
     assert admin.get(f"{scan}/results.csv").status_code == 404
     work()
-    assert "people found the erasure 100%" in admin.get(scan).text
+    assert "people were right 100%" in admin.get(scan).text

@@ -116,14 +116,26 @@ def test_a_labelled_set_is_read_as_people_zip_it():
         examples_among(Uploaded([("photos/a.jpg", io.BytesIO())]), "It")
 
 
+def test_machines_call_a_single_picture_fake_above_an_even_chance():
+    known = shipped_calibrations()
+    (label,) = known["generated"].counted
+    platt = known["generated"].detectors[label].platt
+    scores = {(n, "wide"): {label: (n - 1.5 - platt.offset) / platt.slope} for n in (1, 2)}
+    rows = [(1, kind, n, "a", None, "wide", 1) for kind in ("real", "generated") for n in (1, 2)]
+    trials = pd.DataFrame(rows, columns=versus.TRIAL_COLUMNS)
+    right = versus.played(trials, scores, known)
+    assert right[versus.champion_for(trials, right, known)].tolist() == [1, 0, 0, 1]
+
+
 def test_machines_play_each_pair_in_the_shape_that_was_shown():
     rows = [(1, "erasure", 1, "a", 9, "wide", 0)] * 5 + [(2, "erasure", 1, "a", 9, "tall", 0)]
     rows += [(1, "erasure", 2, "b", 9, "wide", 1)] * 5 + [(3, "control", 2, "b", 9, "wide", 1)]
     scores = {(1, "wide"): 5, (1, "tall"): 0, (2, "wide"): -1, (9, "wide"): 0, (9, "tall"): 0}
     trials = pd.DataFrame(rows, columns=versus.TRIAL_COLUMNS)
-    right = versus.played(trials, {key: {"localiser": value} for key, value in scores.items()})
+    labelled = {key: {"localiser@1": value} for key, value in scores.items()}
+    right = versus.played(trials, labelled, shipped_calibrations())
     assert right["localiser"].tolist() == [1] * 5 + [0.5] + [0] * 5
-    fooling = versus.disagreements(right)
+    fooling = versus.disagreements(right, "localiser")
     assert [fooling[who]["picture"].tolist() for who in ("people", "localiser")] == [[1], [2]]
 
 

@@ -89,7 +89,7 @@ def test_a_report_is_made_on_the_queue_and_visitors_do_not_wait_for_it(
 
 
 def test_a_withdrawn_share_takes_the_reports_that_show_it_along(admin, visitor, work):
-    study, photo = make_study(erased=10, real=10), erased_photo(visitor, work)
+    study, photo = make_study(erased=1, generated=9, real=10), erased_photo(visitor, work)
     visitor.post(f"{photo}/share", json={"may_show_original": False, "may_train": False})
     sql("UPDATE stimuli SET share_id = (SELECT id FROM shares) WHERE name = 'e0'")
     page = admin.post("/research/lab/study", data={"study": study.slug}).headers["location"]

@@ -1,10 +1,17 @@
 """The rules that keep content and cropping from giving the answer away."""
 
+import io
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from app.ground.shapes import SHAPES, crop_box, shape_for_pair
+from app.tables.build_notes import Original
+from tests.helpers import bundled, encoded, pixels_of
+from workers.pools.cues import Traits, compare
+from workers.pools.originals import read_original
 from workers.pools.probe import separation
 from workers.pools.splitting import TOLERATED_GAP, Candidate, split
 
@@ -59,3 +66,62 @@ def test_the_probe_rarely_tells_like_pools_apart():
     rng = np.random.default_rng(0)
     checks = [separation(*rng.normal(size=(2, 30, 40))) for _ in range(20)]
     assert sum(auc > chance_limit for auc, chance_limit in checks) <= 2
+
+
+def traits(width=640, height=480, file_format="PNG", quality=None, is_grey=False, softness=1):
+    original = Original(width=width, height=height, format=file_format, jpeg_quality=quality)
+    enlargement = (640 * 480 / (width * height)) ** 0.5
+    return Traits("x", original, width / height, enlargement, softness, is_grey)
+
+
+@pytest.mark.parametrize(
+    ("fake", "real", "cue"),
+    [
+        (traits(320, 240), traits(), "size"),
+        (traits(), traits(file_format="JPEG", quality=70), "compression"),
+        (traits(), traits(quality=70), "compression"),
+        (traits(is_grey=True), traits(), "colour"),
+        (traits(640, 640), traits(), "shape"),
+        (traits(softness=3), traits(), "sharpness"),
+    ],
+)
+def test_a_cue_that_survives_rendering_is_named(fake, real, cue):
+    (found,), _ = compare("generated", [fake] * 20 + [real] * 20, [real] * 40)
+    assert f"differ in {cue}" in found
+
+
+def test_differences_that_rendering_hides_are_only_noted():
+    cues, notes = compare("generated", [traits()] * 20, [traits(4000, 3000, "JPEG", 75)] * 20)
+    assert not cues
+    assert all(f"differ in {what}" in " ".join(notes) for what in ("size", "format", "compression"))
+
+
+@pytest.mark.parametrize("size", [10, 40, 300])
+def test_like_pools_rarely_show_a_cue(size):
+    rng = np.random.default_rng(size)
+    photos = [
+        traits(
+            *rng.integers(200, 1500, 2),
+            "JPEG",
+            rng.integers(40, 100),
+            rng.random() < 0.3,
+            rng.lognormal(),
+        )
+        for _ in range(1000)
+    ]
+    draws = (
+        [[photos[at] for at in pool] for pool in rng.integers(1000, size=(2, size))]
+        for _ in range(100)
+    )
+    assert sum(bool(compare("generated", *pools)[0]) for pools in draws) <= 2
+
+
+@pytest.mark.parametrize("quality", [30, 77])
+def test_a_jpeg_keeps_its_quality_when_it_is_saved_as_png(quality):
+    def found(content):
+        return read_original(io.BytesIO(content), 10**6)[1].jpeg_quality
+
+    jpeg = encoded(bundled("cat")[3:, 3:], "JPEG", quality=quality)
+    assert found(jpeg) == pytest.approx(quality, abs=3)
+    assert found(encoded(pixels_of(jpeg))) == pytest.approx(quality, abs=3)
+    assert found(encoded(bundled("cat")[3:, 3:])) is None

@@ -62,6 +62,9 @@ def test_shares_leave_the_gallery_for_a_study_and_come_back_ranked(
     assert (
         page.index(missed.share_id) < page.index("Fooled 100% of 1") < page.index(caught.share_id)
     )
+    (number,) = sql("SELECT id FROM participants")[0]
+    researcher.post(f"/research/studies/{study.slug}/forget", data={"number": number})
+    assert sql("SELECT DISTINCT guesses, fooled FROM stimuli") == [(0, 0)]
 
 
 def test_a_visitor_is_never_dealt_their_own_share(visitor, admin, work):

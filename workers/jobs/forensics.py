@@ -20,7 +20,6 @@ from app.forensics.stats.calibration import (
     TOO_SMALL,
     Question,
     is_too_small,
-    name_of,
     rates_in_words,
     read,
 )
@@ -156,13 +155,13 @@ def _report(scan: Scan) -> tuple[str, str] | None:
             calibration = service.calibrations(db)[scored.question]
             benchmark = Benchmark(scored, calibration, service.fingerprints_of(db, scan))
             return benchmark.html(), benchmark.csv()
-        study = db.get_one(Study, scan.study_id)
+        study, known = db.get_one(Study, scan.study_id), service.calibrations(db)
         scores = {
-            (one.stimulus_id or 0, one.shape or ""): {name_of(k): v for k, v in one.scores.items()}
+            (one.stimulus_id or 0, one.shape or ""): one.scores
             for one in db.scalars(select(ScannedPicture).filter_by(scan_id=scan.id))
             if one.scores
         }
     trials = pa.concat_tables(export.batches(study.id, Filters(), versus.TRIAL_COLUMNS)).to_pandas()
-    if not scores or (right := versus.played(trials, scores)).empty:
-        raise UserError("The pictures of every pair have since been withdrawn.")
-    return versus.report(right, study.slug)
+    if not scores or (right := versus.played(trials, scores, known)).empty:
+        raise UserError("The pictures of every trial have since been withdrawn.")
+    return versus.report(right, versus.champion_for(trials, right, known), study.slug)
