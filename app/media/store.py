@@ -62,16 +62,23 @@ def _path(key: str) -> str:
 
 def put(db: Session, content: bytes) -> str:
     """Store a file. Unless a row comes to hold the key, the file is deleted after `GRACE`."""
-    key = hashlib.sha256(content).hexdigest()
+    return put_all(db, [content])[0]
+
+
+def put_all(db: Session, contents: Sequence[bytes]) -> list[str]:
+    """For the database, several files cost no more than one."""
+    keys = [hashlib.sha256(content).hexdigest() for content in contents]
     # The lock keeps `collect` away until the caller's transaction ends.
-    locked = select(Media.key).filter_by(key=key).with_for_update(read=True, key_share=True)
-    while db.scalar(locked) is None:
+    locked = select(Media.key).where(Media.key.in_(keys)).order_by(Media.key)
+    locked = locked.with_for_update(read=True, key_share=True)
+    while missing := sorted(set(keys) - set(db.scalars(locked))):
         # Committed on its own, so that no file is left unaccounted for if the caller rolls back.
         with transaction() as apart:
-            row = insert(Media).values(key=key, check_at=func.now() + GRACE)
-            apart.execute(row.on_conflict_do_nothing())
-    write(key, content)
-    return key
+            rows = insert(Media).values(check_at=func.now() + GRACE).on_conflict_do_nothing()
+            apart.connection().execute(rows, [{"key": key} for key in missing])
+    for key, content in zip(keys, contents, strict=True):
+        write(key, content)
+    return keys
 
 
 def write(key: str, content: bytes) -> None:

@@ -104,7 +104,7 @@ def test_detectors_play_single_generated_pictures_too(admin, visitor, work):
 
 
 def test_detectors_play_the_pairs_that_people_judged(admin, visitor, new_client, work):
-    study = make_study(erased=2, real=2)
+    study = make_study(erased=2, real=2, count=2, repeats="never")
     assert admin.post(f"{HOME}/studies", data={"study": study.slug}).status_code == 409
     Player(visitor, study).play(2, right=lambda number: number == 1)
     scan = admin.post(f"{HOME}/studies", data={"study": study.slug}).headers["location"]

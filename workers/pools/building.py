@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import exists, func, select
+from sqlalchemy import bindparam, exists, func, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, aliased, defer
 
@@ -40,28 +40,31 @@ ORDER = ("survey", "split", "pair", "share", "erase", "real", "generated")
 # Photos are worked on at this many times the pixels that are shown, to leave room for cropping.
 WORKING_AREA = 4
 
+_WAITING = (
+    select(BuildItem).filter_by(build_id=bindparam("build"), outcome=None).order_by(BuildItem.id)
+)
+_FIRST_OF_EACH_STEP = (
+    _WAITING.filter_by(step=step)
+    .with_only_columns(BuildItem.id)
+    .limit(1)
+    .correlate(None)
+    .scalar_subquery()
+    for step in ORDER
+)
+_NEXT = select(BuildItem).filter_by(id=func.coalesce(*_FIRST_OF_EACH_STEP))
+
 
 def advance(build_id: int, eraser: Eraser) -> bool:
     """Do one step, and say whether there is more to do."""
     with transaction() as db:
         build = db.get_one(Build, build_id, with_for_update={"key_share": True})
         study = db.get_one(Study, build.study_id)
-        waiting = (
-            select(BuildItem).filter_by(build_id=build_id, outcome=None).order_by(BuildItem.id)
-        )
-        item = next(
-            filter(None, (db.scalar(waiting.filter_by(step=s).limit(1)) for s in ORDER)), None
-        )
+        item = db.scalar(_NEXT, {"build": build_id})
         if item is None:
             build.finished_at = build.finished_at or func.now()
         elif item.step == "split":
-            _split(
-                db,
-                build,
-                list(
-                    db.scalars(waiting.filter_by(step="split").options(defer(BuildItem.outlines)))
-                ),
-            )
+            surveyed = _WAITING.filter_by(step="split").options(defer(BuildItem.outlines))
+            _split(db, build, list(db.scalars(surveyed, {"build": build_id})))
         else:
             _attempt(db, Work(db, study, build, item, eraser))
         return item is not None

@@ -24,10 +24,10 @@ def largest_difference(first: Pixels, second: Pixels, side: int) -> float:
 
 def delentropy(picture: Pixels) -> float:
     """Larkin's delentropy: half the entropy of the joint histogram of the two gradients."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.int32)
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
     across, down = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
-    counts = np.bincount(((across + 255) * 511 + down + 255).ravel())
-    shares = counts[counts > 0] / across.size
+    counts = cv2.calcHist([across, down], [0, 1], None, [511, 511], [-255.5, 255.5] * 2)
+    shares = counts[counts > 0].astype(float) / across.size
     return float(-(shares * np.log2(shares)).sum() / 2)
 
 

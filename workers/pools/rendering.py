@@ -53,18 +53,22 @@ def _add(
     refuse_duplicate(db, stimulus, shown)
     stimuli.refuse_new_origin(db, stimulus)
     stimulus.delentropy = delentropy(_at_one_scale(shown))
-    for shape, box in boxes.items():
-        if box is None:
-            continue
-        size = size_of_shape(shape, study.picture_side)
-        rendition = Rendition(
-            shape=shape, picture_key=store.put(db, stimulus_jpeg(cropped(shown, box, size)))
-        )
-        if original is not None and mask is not None:
-            rendition.original_key = store.put(db, stimulus_jpeg(cropped(original, box, size)))
-            region = np.asarray(cropped(mask.astype(np.uint8) * np.uint8(255), box, size)) > 127
-            rendition.outline = {"polygons": polygons_of(region)}
-        stimulus.renditions.append(rendition)
+    crops = {
+        shape: (box, size_of_shape(shape, study.picture_side))
+        for shape, box in boxes.items()
+        if box
+    }
+
+    def rendered(picture: Pixels) -> list[str]:
+        return store.put_all(db, [stimulus_jpeg(cropped(picture, *one)) for one in crops.values()])
+
+    for shape, key in zip(crops, rendered(shown), strict=True):
+        stimulus.renditions.append(Rendition(shape=shape, picture_key=key))
+    if original is not None and mask is not None:
+        drawn = mask.astype(np.uint8) * np.uint8(255)
+        for rendition, key in zip(stimulus.renditions, rendered(original), strict=True):
+            region = np.asarray(cropped(drawn, *crops[rendition.shape])) > 127
+            rendition.original_key, rendition.outline = key, {"polygons": polygons_of(region)}
     # Asked again under the study's lock, so that two builds cannot both add the same photo.
     stimuli.note_change(db, study.id)
     refuse_duplicate(db, stimulus, shown)
