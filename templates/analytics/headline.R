@@ -68,18 +68,18 @@ demeaned <- function(values, sets) {
     if (max(abs(values - before)) < 1e-11) return(values)
   }
 }
-could_stop <- function(rows) rows$position < max(rows$participant_trials)
-stopped <- function(rows) could_stop(rows) & rows$position == rows$participant_trials
+stopped <- function(rows) rows$position == rows$participant_trials & rows$position < max(rows$participant_trials)
 {% endif %}{% if measure == "learning_rate" %}
 d <- d[is.na(d$said_fake), ]
 of_arm <- function(rows) {
   hit <- rows$correct == 1
-  went_on <- could_stop(rows) & !stopped(rows)
-  going_on <- function(side) (sum(went_on & side) + 1) / (sum(could_stop(rows) & side) + 1)
+  # Last answers are left out. The others are tilted towards hits, and are tilted back.
+  hazard <- ave(1 * stopped(rows), rows$position, FUN = function(s) sum(s) / (length(s) + 10))
+  going_on <- function(side) pmax(1 - hazard * (sum(stopped(rows) & side) + 1) / (sum(hazard[side]) + 1), 0.2)
   ratio <- going_on(!hit) / going_on(hit)
-  tilted <- mean(hit[went_on])
+  tilted <- mean(hit[!stopped(rows)])
   spread <- tilted * ratio + 1 - tilted
-  rows$level <- ifelse(went_on, tilted * ratio / spread + (hit - tilted) * ratio / spread^2, hit)
+  rows$level <- tilted * ratio / spread + (hit - tilted) * ratio / spread^2
   rows <- rows[!stopped(rows), ]
   sets <- effects_of(rows)
   x <- demeaned(log(rows$position), sets)

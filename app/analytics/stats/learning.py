@@ -12,6 +12,8 @@ from app.analytics.stats.two_way import VARY_TOO_LITTLE, Measured, NoEstimate, d
 
 # With fewer answers a picture, its effect uses up more than it explains.
 ANSWERS_A_PICTURE = 10
+# Added to the answers at each position, so that one leaver among three is no stampede.
+STEADYING = 10
 
 
 def slope(rows: Answers, outcome: Column) -> Measured:
@@ -30,17 +32,28 @@ def learning_rate(rows: Answers) -> Measured:
     Every answer that someone went on from is then tilted towards hits alike, which leaves no false
     slope but flattens a true one. That tilt is measured and taken out.
     """
-    stopped, could_stop = _stops(rows)
-    hit, went_on = rows["correct"] == 1, could_stop & ~stopped
-    after_miss, after_hit = (
-        (np.count_nonzero(went_on & side) + 1) / (np.count_nonzero(could_stop & side) + 1)
-        for side in (~hit, hit)
-    )
-    ratio = after_miss / after_hit
-    tilted = np.count_nonzero(went_on & hit) / max(int(went_on.sum()), 1)
+    stopped, hit, at = _stopped(rows), rows["correct"] == 1, rows["position"]
+    ratio = _going_on(at, hit, stopped)
+    rows, hit = rows.where(~stopped), hit[~stopped]
+    tilted = hit.sum() / max(len(hit), 1)
     spread = tilted * ratio + 1 - tilted
-    level = np.where(went_on, tilted * ratio / spread + (hit - tilted) * ratio / spread**2, hit)
-    return slope(rows.where(~stopped), level[~stopped])
+    level, stretch = tilted * ratio / spread, ratio / spread**2
+    return slope(rows, level[rows["position"]] + (hit - tilted) * stretch[rows["position"]])
+
+
+def _going_on(at: Column, hit: Column, stopped: Column) -> Floats:
+    """By position, the chance of going on after a miss over that after a hit.
+
+    People quit more at some positions than at others, and a miss multiplies that by one factor.
+    """
+    answers = np.bincount(at)
+    hazard = np.bincount(at, stopped) / (answers + STEADYING)
+    misses = np.bincount(at, ~hit)
+    after_miss, after_hit = (
+        1 - hazard * (np.count_nonzero(stopped & side) + 1) / (hazard @ counts + 1)
+        for side, counts in ((~hit, misses), (hit, answers - misses))
+    )
+    return np.asarray(np.maximum(after_miss, 0.2) / np.maximum(after_hit, 0.2))
 
 
 @dataclass(frozen=True)
@@ -54,7 +67,7 @@ class Trend:
 
 
 def trend(rows: Answers) -> Trend:
-    rows = rows.where(~_stops(rows)[0])
+    rows = rows.where(~_stopped(rows))
     (hits, at_hits), (alarms, at_alarms) = (
         _probit_slope(rows.where(rows["is_fake"] == fake)) for fake in (1, 0)
     )
@@ -62,10 +75,10 @@ def trend(rows: Answers) -> Trend:
     return Trend(sensitivity, (hits + alarms) * -0.5, sensitivity * ((at_hits + at_alarms) / 4))
 
 
-def _stops(rows: Answers) -> tuple[Column, Column]:
-    """Which answers ended play early, and which could have."""
-    could_stop = rows["position"] < rows["participant_trials"].max(initial=0)
-    return could_stop & (rows["position"] == rows["participant_trials"]), could_stop
+def _stopped(rows: Answers) -> Column:
+    """The answers that ended play early."""
+    total = rows["participant_trials"]
+    return np.asarray((rows["position"] == total) & (total < total.max(initial=0)))
 
 
 def _log_position_within(rows: Answers) -> tuple[Effects, Floats]:
