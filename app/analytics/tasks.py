@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from app.analytics import export, frames, site_usage
-from app.analytics.codebook import CODEBOOK
+from app.analytics.facts import facts_of
 from app.analytics.filters import Filters
 from app.analytics.kinds import PAGE, Analyse, AnalyseWithMixedModel
 from app.analytics.report.outline import outline
@@ -25,6 +25,7 @@ from app.ground.database import transaction
 from app.jobs.claims import Claim
 from app.jobs.kinds import Step, Steps, handles
 from app.jobs.results import keep
+from app.studies.service import protocol_of
 from app.tables.studies import Study
 
 # A fit can take minutes. Beside the lane's own thread, it holds up no other analysis.
@@ -36,8 +37,9 @@ _fitter = ThreadPoolExecutor(1)
 def results(claim: Claim, job: Analyse) -> Steps:
     began, filters = time.monotonic(), job.filters
     with transaction() as db:
-        title = db.get_one(Study, job.study_id).title
-    columns = list(filter(frames.is_read, CODEBOOK))
+        study = db.get_one(Study, job.study_id)
+        title, exclude, facts = study.title, protocol_of(study).exclude, facts_of(db, study)
+    columns = list(filter(frames.is_read, export.columns_of(job.study_id)))
     parts = []
     for batch in export.batches(job.study_id, filters, columns):
         parts.append(_lean(batch))
@@ -47,9 +49,9 @@ def results(claim: Claim, job: Analyse) -> Steps:
     del parts, table
     frames.About(title, exclusions=filters.in_words(), **site_usage.measured()).onto(rows)
     rows = frames.prepared(rows)
-    found = analyse(rows)
+    found = analyse(rows, exclude, facts)
     if isinstance(job, AnalyseWithMixedModel):
-        fitting = _fitter.submit(analyse_mixed, rows, found.exclude)
+        fitting = _fitter.submit(analyse_mixed, rows, exclude)
         while wait([fitting], timeout=0.05).not_done:
             yield Step("Fitting the model")
         found = replace(found, mixed=fitting.result())

@@ -80,6 +80,15 @@ def test_quitting_after_a_miss_biases_table_1_but_not_the_headline(rate):
     assert "more likely to stop after a miss" in words.cautions(results)[0]
 
 
+def test_quitting_that_starts_late_does_not_bias_the_headline():
+    trials = deepangel.simulate(participants=10_000, trials=20, learning_rate=0)
+    chance = np.where(trials["correct"], 0.08, 0.25) * (trials["position"] >= 8)
+    leaves = pd.Series(np.random.default_rng(0).random(len(trials)) < chance)
+    stayed = trials[leaves.groupby(trials["participant"]).cumsum() - leaves == 0]
+    found = headline(Answers.of(prepared(stayed.drop(columns="participant_trials"))))
+    assert found.arms["reveal"].coef == pytest.approx(0, abs=0.005)
+
+
 def test_arms_are_never_pooled_and_the_sentence_gives_what_was_observed():
     trials = deepangel.simulate(participants=2000, trials=12, two_arms=True, learning_rate=0.04)
     trials["arm"] = trials["arm"].map({"none": "Control", "reveal": "A подсказка"})

@@ -149,7 +149,7 @@ def test_results_are_read_and_written_only_by_the_code_that_asked(
 def test_a_failed_analysis_says_so_and_can_be_tried_again(lane, players, admin, monkeypatch):
     admin.get(PAGE)
     with monkeypatch.context() as patch:
-        patch.setattr(tasks, "analyse", lambda _: 1 / 0)
+        patch.setattr(tasks, "analyse", lambda *_: 1 / 0)
         finish(lane)
     page = admin.get(PAGE).text
     assert "Try again" in page and "data-live" not in page

@@ -25,9 +25,9 @@ def test_live_results_equal_those_of_either_export(new_client, researcher, beare
     study = make_study(erased=12, attention_every=5, control_share=0.1)
     for seed in range(12):
         Player(new_client(), study).play(16, right=lambda number, seed=seed: number > 2 + seed % 5)
+    live = researcher.get("/api/v1/studies/test/results", headers=bearer).json()
     page = researcher.get(f"{HOME}/results").text
     assert "Participants got better with practice" in page
-    live = researcher.get("/api/v1/studies/test/results", headers=bearer).json()
     # Two missed the first attention check.
     assert live["table1"][0]["n"] == 10 * 14 and live["flow"][0]["excluded"] == 2
     assert f"{live['table1'][0]['terms']['log_position']['coef']:.4f}***" in page
@@ -37,6 +37,7 @@ def test_live_results_equal_those_of_either_export(new_client, researcher, beare
         assert [offline[key] for key in ("table1", "table2", "table3", "headline")] == [
             live[key] for key in ("table1", "table2", "table3", "headline")
         ]
+    assert live["flow"][0]["consented"] == 12 and "pairs" in live["study"]["design"][0]
     assert "data-live" in page and live["mixed"] is None
     fitted = researcher.get("/api/v1/studies/test/results/mixed", headers=bearer).json()
     assert fitted["mixed"]["fit"]["n"] > 100

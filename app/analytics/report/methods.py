@@ -16,7 +16,7 @@ MEASURED_AS = {
         "with participant and picture fixed effects (equation 1 of Groh et al.), without control "
         f"pairs. {_PICTURE_EFFECTS} So that quitting after a miss does not bias it, the last "
         "answer of anyone who stopped early is left out, and the others are corrected for how much "
-        "likelier people were to go on after a hit."
+        "likelier people were to go on after a hit at that position."
     ),
     "learning_rate_at_fixed_bias": (
         "The learning rate is the slope of d′ on log position within each arm, turned into "

@@ -143,6 +143,8 @@ def _flow(results: Results) -> Table:
         notes.append(
             "A file of trials does not show who consented and gave no answer, or withdrew."
         )
+    elif results.about.exclusions:
+        notes.append("The filters apply only from “Gave answers” down.")
     header = ["Participants", *flow.get("arm", []), *["Total"] * many]
     return Table("The flow of participants", header, rows, flow, notes)
 

@@ -68,8 +68,7 @@ def answer(results: Results) -> list[str]:
 def warnings(results: Results) -> list[str]:
     """What stands above the answer."""
     problem = results.study.failed_pool_check
-    doubt = "Participants may have told the pictures apart by something other than what was faked."
-    return [f"The check of this study's pictures failed. {problem} {doubt}"] if problem else []
+    return [f"The check of this study's pictures failed. {problem}"] if problem else []
 
 
 def cautions(results: Results) -> list[str]:
