@@ -59,8 +59,8 @@ def open_(db: Session, study: Study, *, despite_pool_check: bool = False) -> Non
         _make_ready(db, study)
         if upkeep.check_is_due(db, study) and not despite_pool_check:
             raise Conflict(
-                "The pools have not been checked as they are now. Let the check on the Pools page "
-                "finish, and then open the study."
+                "The pools have not been checked as they are now. Go to the Pools page, start the "
+                "check if it is not running, and open the study when it has finished."
             )
         if pools_differ(study) and not despite_pool_check:
             raise Conflict(f"The pool check has failed. {pool_check_reading(study)}")

@@ -12,6 +12,7 @@ from app.media.metadata import Metadata
 from app.media.photos import Mask, Photo, Pixels, flattened
 
 PREVIEW_SIDE = 1600
+STIMULUS_QUALITY = 88
 
 AI_EDITED = "http://cv.iptc.org/newscodes/digitalsourcetype/compositeWithTrainedAlgorithmicMedia"
 _XMP = (
@@ -84,4 +85,4 @@ def _saved(image: Image.Image, kind: str, **options: object) -> bytes:
 
 def stimulus_jpeg(image: Image.Image) -> bytes:
     """The one encoding of every picture in a study: same tables, same headers, no metadata."""
-    return _saved(image, "JPEG", quality=88, subsampling="4:2:0")
+    return _saved(image, "JPEG", quality=STIMULUS_QUALITY, subsampling="4:2:0")

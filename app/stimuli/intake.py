@@ -87,9 +87,9 @@ def _skipped(step: Step, files: Iterable[Skipped]) -> Iterator[BuildItem]:
 def photos(files: Files, step: Step) -> Iterator[BuildItem]:
     """Pictures that are all taken for real ones."""
     names, skipped = pictures_among(files)
-    if labels.has_both(labels.by_folder(names).values()):
+    if any(one.label == "generated" for one in labels.by_folder(names).values()):
         raise Unreadable(
-            "These pictures are filed as real and fake, so they are not all real photos. Import "
+            "Some of these pictures are filed as fake, so they are not all real photos. Import "
             "them as ready-made pictures."
         )
     for name in names:
@@ -104,7 +104,7 @@ def ready_made(
     # Beside a manifest that the user named, other files are none of our business.
     pictures, skipped = ([], []) if manifest else pictures_among(files)
     if manifest:
-        entries, used = manifests.entries(manifest, files.read(manifest)), set()
+        entries, used = manifests.entries(manifest, files.read(manifest)), set[str]()
     else:
         entries, used = _in_manifests(files, skipped)
     reason = "The manifest does not list it."

@@ -14,7 +14,7 @@ Label = Literal["real", "generated"]
 PLAIN_WORDS: dict[str, Label] = {"real": "real", "fake": "generated", "generated": "generated"}
 _REAL = ("human", "humanmade", "authentic", "genuine", "natural", "nature", "original", "photo")
 _FAKE = ("ai", "aigenerated", "aimade", "synthetic", "artificial", "deepfake")
-WORDS = PLAIN_WORDS | dict.fromkeys((*_REAL, "photograph"), "real")
+WORDS: dict[str, Label] = {**PLAIN_WORDS, **dict.fromkeys(_REAL, "real")}
 WORDS |= dict.fromkeys(_FAKE, "generated")
 # In these columns a yes or a 1 is no riddle: the name says what it means.
 FLAGS = {f"{start}{word}": WORDS[word] for start in ("is_", "") for word in (*PLAIN_WORDS, "ai")}

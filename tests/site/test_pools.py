@@ -83,7 +83,7 @@ def test_ready_made_pairs_keep_their_facts_and_stay_out_of_the_other_pool(upload
     files = {f"set/o/{n}.png": encoded(photo) for n, photo in enumerate(photos)}
     files |= {"set/e/0.png": encoded(with_patch(photos[0])[0]), "set/e/1.png": encoded(photos[1])}
     files["set/Manifest.csv"] = (
-        "File;Erased;Object;Rating;Objects removed\no/0.png;e/0.png;Dog;2;3\n"
+        "File;Erased;Object;Rating;Objects removed;Set\no/0.png;e/0.png;Dog;2;3;A\n"
         "o/1.png;e/1.png;cat;9;0\no/2.png;e/2.png;cat;1;1\n"
     )
     upload(files, use="pairs")
@@ -93,6 +93,7 @@ def test_ready_made_pairs_keep_their_facts_and_stay_out_of_the_other_pool(upload
     work()
     facts = sql("SELECT kind, object_class, rating, objects_removed FROM stimuli ORDER BY id")
     assert facts == [("erased", "dog", 2, 3), ("control", "cat", None, 0)]
+    assert sql("SELECT tags FROM stimuli WHERE kind = 'erased'") == [({"set": "A"},)]
     assert outcomes() | {"e/2.png": "failed", "small.jpg": "duplicate"} == outcomes()
 
 

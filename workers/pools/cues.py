@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from app.media.encoding import STIMULUS_QUALITY
 from app.media.photos import Pixels
 from app.stimuli.readings import POOL_NOUNS, WORTH_A_WARNING
 from app.tables.build_notes import Original
@@ -18,7 +19,9 @@ from workers.pools.originals import coarseness_of, quality_of
 # How often each cue may be found in two pools that are alike.
 FALSE_ALARMS = 0.005
 # That of our own encoding, which hides any finer compression.
-OWN_COARSENESS = coarseness_of(88)
+OWN_COARSENESS = coarseness_of(STIMULUS_QUALITY)
+# From here up, a JPEG is as good as a lossless file.
+FINEST_QUALITY = 97
 
 
 class Traits(NamedTuple):
@@ -60,7 +63,11 @@ class Cue(NamedTuple):
 
 
 def _compression(one: Traits) -> float | None:
-    return one.original and coarseness_of(one.original.jpeg_quality or 100)
+    return (
+        coarseness_of(min(one.original.jpeg_quality or 100, FINEST_QUALITY))
+        if one.original
+        else None
+    )
 
 
 def _blocks(one: Traits) -> float | None:
@@ -102,27 +109,25 @@ ASPECT = Cue(
     "shape",
     lambda one: one.aspect,
     1.2,
-    lambda least: (
-        f"are at least {least:.2f} times as wide as tall, so the pools are cropped unlike"
-    ),
+    lambda least: f"are at least {least:.2f} times as wide as tall, so one pool is cropped more",
     "Crop both pools to the same shapes.",
 )
 VISIBLE = ENLARGEMENT, BLUR, BLOCKS, GREY, ASPECT
 SIZE = Cue(
     "size",
-    lambda one: one.original and one.original.width * one.original.height / 1e6,
+    lambda one: one.original.width * one.original.height / 1e6 if one.original else None,
     1.25**2,
     lambda least: f"had {least:.2g} megapixels or more",
 )
 FORMAT = Cue(
     "format",
-    lambda one: one.original and 1 + (one.original.format == "JPEG"),
+    lambda one: 1 + (one.original.format == "JPEG") if one.original else None,
     1.5,
     lambda _: "were JPEG files",
 )
 COMPRESSION = Cue(
     "compression",
-    lambda one: one.original and max(_compression(one) or 0, coarseness_of(97)),
+    _compression,
     1.5,
     lambda least: f"were compressed at JPEG quality {quality_of(least)} or lower",
 )
