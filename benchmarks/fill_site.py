@@ -29,7 +29,8 @@ WHERE study_id = :study AND copy.name = 'simulated' AND s.name = 'first'
 _ADD_ANSWERS = """
 SET LOCAL session_replication_role = replica;
 INSERT INTO participants (study_id, token, visitor, address_hash, arm, is_preview, saw_results)
-SELECT :study, gen_random_uuid(), n, n, 'reveal', false, false FROM generate_series(1, :people) n;
+SELECT :study, gen_random_uuid(), n, md5(random()::text), 'reveal', false, false
+FROM generate_series(1, :people) n;
 INSERT INTO trials
 SELECT p.id, n, n, gen_random_uuid(), 'erasure', :first + floor(random() * :half),
     :first + :half + floor(random() * :half), (ARRAY['left', 'right'])[1 + (random() < 0.5)::int],

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from app.accounts.access import researcher
 from app.acts import deleting
 from app.acts import studies as study_acts
+from app.analytics.service import warm_up
 from app.experiment import enrolment, monitoring, withdrawal
 from app.experiment.cookies import as_participant
 from app.experiment.pages import consent_page
@@ -31,7 +32,7 @@ def _version_of(study: Study) -> str:
     )
 
 
-@router.get("")
+@router.get("", dependencies=[Depends(warm_up)])
 def studies(request: Request, db: Db) -> Response:
     rows = [
         (study, monitoring.participant_count(db, study), pool_sizes(db, study))
@@ -40,7 +41,7 @@ def studies(request: Request, db: Db) -> Response:
     return page(request, "research/studies.html", rows=rows)
 
 
-@router.get("/studies/{slug}")
+@router.get("/studies/{slug}", dependencies=[Depends(warm_up)])
 def overview(request: Request, db: Db, study: TheStudy, number: PageNumber = 1) -> Response:
     pools, latest = pools_of(db, study), monitoring.latest_participants(db, study, number)
     protocol = service.protocol_of(study)

@@ -69,7 +69,7 @@ async def trials(slug: Slug, paging: Annotated[Paging, Query()]) -> Response:
     the last page."""
     study, after = await service.study_named(slug), tuple(map(int, paging.cursor.split(".")))
     filters = Filters.model_validate(paging.model_dump())
-    page = await service.task("page_of_trials", study.id, filters, after, paging.limit)
+    page = await service.task("export:page", study.id, filters, after, paging.limit)
     return Response(page, media_type="application/json")
 
 

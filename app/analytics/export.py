@@ -1,188 +1,150 @@
-"""A study's answers, read from the database a few participants at a time."""
+"""A study's answers as Arrow tables, and as a CSV or Parquet file."""
 
 import codecs
-import io
-from collections.abc import Iterator, Sequence
-from datetime import date
+import json
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial, reduce
+from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import psycopg
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
-from psycopg import sql
-from psycopg.types.json import Jsonb
-from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
-from app.analytics.codebook import CODEBOOK, TAG_PREFIX
+from app.analytics.batching import Batch, Reader
+from app.analytics.codebook import described
 from app.analytics.filters import Filters
-from app.experiment import flags
-from app.ground.database import engine, transaction
+from app.analytics.sources import tested
+from app.analytics.study_columns import columns_of
+from app.ground.database import snapshot
 from app.ground.spreadsheets import FORMULA_START
-from app.studies.blocks import Trials
-from app.studies.service import protocol_of
-from app.tables.base import Json
-from app.tables.stimuli import Stimulus
 from app.tables.studies import Study
 
-PARTICIPANTS_A_BATCH = 2000
-
-# The planner takes a batch for a few rows, and may then search all of a participant's trials
-# for each answer.
-_PLANNING = """
-SET LOCAL enable_nestloop = off; SET LOCAL jit = off;
-SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '64MB'
-"""
-_PARTICIPANTS = """
-SELECT id FROM participants p WHERE study_id = %s AND id >= %s AND {who} ORDER BY id LIMIT %s
-"""
-_ROWS = f"""
-COPY (
-    WITH whole AS MATERIALIZED (
-        SELECT p.id, totals.*, EXISTS (
-            SELECT FROM participants e WHERE e.address_hash = p.address_hash AND e.id < p.id
-        ) AS shared_address
-        FROM participants p, LATERAL (
-            SELECT min(a.answered_at) AS began, max(t.position) AS trials,
-                {flags.SAME_SIDE} AS same_side,
-                {flags.MISSED_A_CHECK} OR p.failed_question AS failed_attention
-            FROM answers a JOIN trials t USING (participant_id, number)
-            WHERE a.participant_id = p.id
-        ) totals
-        WHERE p.study_id = {{study}} AND p.id BETWEEN {{first}} AND {{last}} AND {{who}}
-    )
-    SELECT {{columns}}
-    FROM whole
-    JOIN participants p ON p.id = whole.id AND p.id BETWEEN {{first}} AND {{last}}
-    JOIN studies st ON st.id = p.study_id
-    JOIN answers a ON a.participant_id = p.id AND a.participant_id BETWEEN {{first}} AND {{last}}
-    JOIN trials t ON (t.participant_id, t.number) = (a.participant_id, a.number)
-        AND t.participant_id BETWEEN {{first}} AND {{last}}
-    JOIN jsonb_to_recordset({{blocks}}) b (
-        arm text, step int, name text, task text, phase text, feedback text, confidence int,
-        planned int
-    ) ON (b.arm, b.step) = (p.arm, t.step)
-    JOIN stimuli s ON s.id = t.target_id
-    WHERE {{conditions}}
-    ORDER BY p.id, t.number
-) TO STDOUT (FORMAT csv)
-"""
-
-
-def columns_of(study_id: int) -> list[str]:
-    tags = (
-        select(func.jsonb_object_keys(Stimulus.tags))
-        .distinct()
-        .where(Stimulus.study_id == study_id)
-    )
-    with transaction() as db:
-        found = sorted(set(db.scalars(tags)) - {"source"})
-    return [*CODEBOOK, *(TAG_PREFIX + name for name in found)]
+ENCODERS = 2
 
 
 def schema_of(names: Sequence[str]) -> pa.Schema:
-    return pa.schema(
-        {name: CODEBOOK[name].type if name in CODEBOOK else "string" for name in names}
+    return pa.schema({name: described(name).type for name in names})
+
+
+def lean_batches(
+    db: Session,
+    study: Study,
+    filters: Filters,
+    names: Sequence[str],
+    after: tuple[int, int] = (0, 0),
+    participants: int | None = None,
+    simulated: Sequence[int] = (),
+) -> Iterator[pa.Table]:
+    """In order of participant and number, starting past `after`. `db` must be a snapshot.
+
+    Texts are dictionaries, and numbers are as narrow as they came. A rehearsal names its
+    `simulated` participants, who are then read in place of the real ones.
+    """
+    conditions = _conditions(filters)
+    reader = Reader(db, study, [*names, *(name for name, _ in conditions)], simulated)
+    for batch in reader.batches(filters.arm, after[0], participants):
+        table = pa.table({name: batch[name] for name in names})
+        kept = [test(batch[name]) for name, test in conditions]
+        if any(after):
+            kept.append(_past(batch, *after))
+        if len(table := table.filter(reduce(pc.and_, kept)) if kept else table):
+            yield table
+
+
+def _conditions(filters: Filters) -> list[tuple[str, Any]]:
+    labels = (
+        ("device", pc.equal, filters.device),
+        ("answered_on", pc.greater_equal, filters.since),
+        ("answered_on", pc.less_equal, filters.until),
     )
 
+    def holds(compare: Any, value: object, column: pa.Array) -> pa.Array:
+        return tested(column, lambda distinct: compare(distinct, str(value)))
 
-def _sql_of(name: str) -> sql.Composable:
-    if name in CODEBOOK:
-        return sql.SQL(CODEBOOK[name].sql)
-    return sql.SQL("s.tags ->> {}").format(name.removeprefix(TAG_PREFIX))
-
-
-def _blocks(study_id: int) -> list[Json]:
-    with transaction() as db:
-        protocol = protocol_of(db.get_one(Study, study_id))
-    return [
-        block.model_dump() | {"arm": arm, "step": step, "planned": protocol.planned_trials(arm)}
-        for arm in protocol.arm_names
-        for step, block in enumerate(protocol.blocks_of(arm))
-        if isinstance(block, Trials)
+    return [(name, partial(holds, compare, value)) for name, compare, value in labels if value] + [
+        (flag, pc.invert) for flag in filters.without
     ]
+
+
+def _past(batch: Batch, participant: int, number: int) -> pa.Array:
+    return pc.or_(
+        pc.greater(batch["participant"], participant), pc.greater(batch["number"], number)
+    )
 
 
 def batches(
-    study_id: int,
-    filters: Filters,
-    names: Sequence[str] = (),
-    after: tuple[int, int] = (0, 0),
-    participants: int = PARTICIPANTS_A_BATCH,
-    simulated: Sequence[int] = (),
+    study_id: int, filters: Filters, names: Sequence[str] = (), **options: Any
 ) -> Iterator[pa.Table]:
-    """In order of participant and number, starting past `after`, all as of one moment.
-
-    A rehearsal names its `simulated` participants, who are then read in place of the real ones.
-    """
-    who = sql.SQL("p.id = ANY({})" if simulated else "NOT p.is_preview").format(list(simulated))
-    names, blocks = names or columns_of(study_id), Jsonb(_blocks(study_id))
-    options: dict[str, Any] = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
-    with engine().connect().execution_options(**options) as connection, connection.begin():
-        cursor = cast(psycopg.Connection, connection.connection.driver_connection).cursor()
-        cursor.execute(_PLANNING)
-        start, next_ones = after[0], sql.SQL(_PARTICIPANTS).format(who=who)
-        while ids := [row[0] for row in cursor.execute(next_ones, (study_id, start, participants))]:
-            query = sql.SQL(_ROWS).format(
-                study=study_id,
-                who=who,
-                first=ids[0],
-                last=ids[-1],
-                blocks=blocks,
-                columns=sql.SQL(", ").join(map(_sql_of, names)),
-                conditions=_conditions(filters, after),
-            )
-            with cursor.copy(query) as copy:
-                text = b"".join(copy)
-            if text:
-                yield _parsed(text, names)
-            start = ids[-1] + 1
+    """With the codebook's types, all as of one moment. The options are `lean_batches`'s."""
+    with snapshot() as db:
+        schema = schema_of(names or columns_of(db, study_id))
+        for table in lean_batches(
+            db, db.get_one(Study, study_id), filters, schema.names, **options
+        ):
+            yield table.cast(schema)
 
 
-def _conditions(filters: Filters, after: tuple[int, int]) -> sql.Composable:
-    tests: dict[str, str | date | None] = {
-        "p.arm = {}": filters.arm,
-        "a.device = {}": filters.device,
-        "a.answered_at::date >= {}": filters.since,
-        "a.answered_at::date <= {}": filters.until,
-    }
-    conditions: list[sql.Composable] = [sql.SQL("(p.id, t.number) > ({}, {})").format(*after)]
-    conditions += [sql.SQL(test).format(value) for test, value in tests.items() if value]
-    conditions += [sql.SQL(f"{CODEBOOK[flag].sql} = 0") for flag in filters.without]
-    return sql.SQL(" AND ").join(conditions)
-
-
-def _parsed(text: bytes, names: Sequence[str]) -> pa.Table:
-    return pyarrow.csv.read_csv(
-        io.BytesIO(text),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-        pyarrow.csv.ParseOptions(newlines_in_values=True),
-        pyarrow.csv.ConvertOptions(
-            column_types=schema_of(names), null_values=[""], strings_can_be_null=True
-        ),
-    )
+def page(study_id: int, filters: Filters, after: tuple[int, int], limit: int) -> bytes:
+    tables = batches(study_id, filters, after=after, participants=max(10, limit // 8))
+    found = (row for table in tables for row in table[: limit + 1].to_pylist())
+    rows = list(islice(found, limit + 1))
+    last = rows[limit - 1] if len(rows) > limit else None
+    cursor = last and f"{last['participant']}.{last['number']}"
+    return json.dumps({"trials": rows[:limit], "next_cursor": cursor}).encode()
 
 
 def write(study_id: int, filters: Filters, path: Path, simulated: Sequence[int] = ()) -> None:
-    """As Parquet or CSV, by the path's ending. Only one batch is in memory at a time."""
-    schema, as_csv = schema_of(columns_of(study_id)), path.suffix == ".csv"
-    with path.open("wb") as file:
-        if as_csv:
-            file.write(codecs.BOM_UTF8)  # without it, Excel garbles names outside ASCII
-        with (pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter)(
-            file, schema
-        ) as writer:
-            for batch in batches(study_id, filters, schema.names, simulated=simulated):
-                writer.write_table(_inert(batch) if as_csv else batch)
+    """As Parquet or CSV, by the path's ending. Only a few batches are in memory at a time."""
+    with snapshot() as db, path.open("wb") as file:
+        study, schema = db.get_one(Study, study_id), schema_of(columns_of(db, study_id))
+        tables = lean_batches(db, study, filters, schema.names, simulated=simulated)
+        if path.suffix == ".csv":
+            file.writelines(as_csv(schema.names, tables))
+            return
+        with pyarrow.parquet.ParquetWriter(file, schema) as writer:
+            for table in tables:
+                writer.write_table(table.cast(schema))
 
 
-def _inert(batch: pa.Table) -> pa.Table:
-    columns = [
-        pc.replace_substring_regex(column, FORMULA_START, r"'\1")
-        if column.type == pa.string()
-        else column
-        for column in batch.columns
-    ]
-    return pa.table(columns, schema=batch.schema)
+def as_csv(names: Sequence[str], tables: Iterable[pa.Table]) -> Iterator[Any]:
+    """The file's bytes, in parts."""
+    yield codecs.BOM_UTF8  # without it, Excel garbles names outside ASCII
+    yield _lines(schema_of(names).empty_table(), header=True)
+    with ThreadPoolExecutor(ENCODERS) as encoders:
+        coming: deque[Future[pa.Buffer]] = deque()
+        for table in tables:
+            coming.append(encoders.submit(_lines, table))
+            if len(coming) > ENCODERS:
+                yield coming.popleft().result()
+        yield from (one.result() for one in coming)
+
+
+def _lines(table: pa.Table, header: bool = False) -> pa.Buffer:
+    columns = [_cells(column.combine_chunks()) for column in table.columns]
+    file = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(
+        pa.table(columns, table.column_names),
+        file,
+        pyarrow.csv.WriteOptions(include_header=header, batch_size=4096),
+    )
+    return file.getvalue()
+
+
+def _cells(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        inert = pc.replace_substring_regex(column.dictionary, FORMULA_START, r"'\1")
+        return pa.DictionaryArray.from_arrays(column.indices, inert)
+    return column.cast(pa.int8()) if column.type == pa.bool_() else column
+
+
+def warm_up() -> None:
+    """Arrow loads pandas when it first meets a list, and that takes longer than most exports."""
+    pa.array([0])
+    with snapshot() as db:
+        db.get(Study, 0)

@@ -1,25 +1,56 @@
 """What the site knows of a study, and its trials cannot tell."""
 
+import hashlib
 from importlib.metadata import version
 
 from sqlalchemy.orm import Session
 
+from app.analytics.filters import Filters
+from app.analytics.publishing import protocol_text
 from app.analytics.stats.flow import ArmFlow, StudyFacts
 from app.experiment.monitoring import UNFINISHED, outcomes_by_arm
-from app.stimuli.readings import pool_check_reading, pools_differ
+from app.stimuli import readings
 from app.studies.service import protocol_of
 from app.studies.summary import arms_in_words
 from app.tables.studies import Study
 
 
-def facts_of(db: Session, study: Study) -> StudyFacts:
-    flow = {
-        arm: ArmFlow(n.total(), n["screened out"], n["withdrew"], n[UNFINISHED], n["completed"])
-        for arm, n in outcomes_by_arm(db, study).items()
-    }
-    design = [
-        f"The arm “{arm}” has, in order: {'; '.join(blocks.values())}."
-        for arm, blocks in arms_in_words(protocol_of(study)).items()
+def facts_of(db: Session, study: Study, filters: Filters) -> StudyFacts:
+    checksum = hashlib.sha256(protocol_text(study).encode()).hexdigest()
+    return StudyFacts(
+        flow=_flow(db, study, filters),
+        design=[
+            *design(study),
+            f"The protocol's file, as it is in a deposit, has the SHA-256 checksum {checksum}.",
+        ],
+        version=version("deepangel"),
+        failed_pool_check=(
+            readings.pool_check_reading(study) if readings.pools_differ(study) else None
+        ),
+    )
+
+
+def design(study: Study) -> list[str]:
+    arms = arms_in_words(protocol_of(study))
+    return [
+        (f"In the arm “{arm}”, participants" if len(arms) > 1 else "Participants")
+        + f" were given {'; then '.join(f'{what} (“{name}”)' for name, what in blocks.items())}."
+        for arm, blocks in arms.items()
     ]
-    failed = pool_check_reading(study) if pools_differ(study) else None
-    return StudyFacts(flow, design, version("deepangel"), failed)
+
+
+def _flow(db: Session, study: Study, filters: Filters) -> dict[str, ArmFlow]:
+    """A device and a day belong to answers, so those who consented cannot be counted by them."""
+    if filters.device or filters.since or filters.until:
+        return {}
+    return {
+        arm: ArmFlow(
+            consented=ends.total(),
+            screened_out=ends["screened out"],
+            withdrew=ends["withdrew"],
+            did_not_finish=ends[UNFINISHED],
+            completed=ends["completed"],
+        )
+        for arm, ends in outcomes_by_arm(db, study).items()
+        if filters.arm in (None, arm)
+    }

@@ -20,6 +20,9 @@ class Filters(BaseModel):
     until: Annotated[date | None, _BlankIsNone] = None
     without: list[Flag] = []
 
+    def keeping_flagged(self) -> "Filters":
+        return self.model_copy(update={"without": []})
+
     def in_words(self) -> list[str]:
         only = {"arm": self.arm, "device": self.device, "from": self.since, "through": self.until}
         return [f"{name} {value}" for name, value in only.items() if value] + [

@@ -11,11 +11,13 @@ from typing import Any, Literal
 from sqlalchemy import select, text
 from sqlalchemy.orm import Session
 
-from app.analytics.codebook import PARTICIPANT_COLUMNS
+from app.analytics import codebook
+from app.analytics.publishing import Censor, public_protocol
+from app.analytics.study_columns import ANY_FORM_COLUMNS, columns_of, form_columns
 from app.experiment import flags
 from app.experiment.monitoring import UNFINISHED
 from app.ground.spreadsheets import inert
-from app.studies.blocks import Questions, Trials
+from app.studies.blocks import Questions
 from app.studies.service import protocol_of
 from app.tables.experiment import PageVisit, Participant, enrolled_in
 from app.tables.studies import Study
@@ -47,23 +49,25 @@ def file(db: Session, study: Study, name: FileName) -> str:
         )
     if name == "key.json":
         return json.dumps(rows, ensure_ascii=False)
-    return _csv(
+    return as_csv(
         list(dict.fromkeys(["participant", "id", *(column for row in rows for column in row)])),
         rows,
     )
 
 
-def participants_csv(db: Session, study: Study, simulated: list[int] | None = None) -> str:
-    protocol, columns = protocol_of(study), list(PARTICIPANT_COLUMNS)
+def participants_csv(
+    db: Session, study: Study, simulated: list[int] | None = None, censor: Censor | None = None
+) -> str:
+    protocol = protocol_of(study)
+    columns = [*codebook.PARTICIPANT_COLUMNS, *form_columns(protocol)]
     blocks = {arm: [block.name for block in protocol.blocks_of(arm)] for arm in protocol.arm_names}
-    for block in protocol.blocks:
-        if isinstance(block, Questions):
-            columns += [
-                f"{block.name}: {name}"
-                for name in (*(one.name for one in block.questions), "tries")
-            ]
-        if not isinstance(block, Trials):
-            columns.append(f"{block.name}: seconds")
+    typed = [
+        f"{block.name}: {question.name}"
+        for block in protocol.blocks
+        if isinstance(block, Questions)
+        for question in block.questions
+        if question.type in ("text", "number")
+    ]
     visits = select(
         Participant.id, Participant.arm, PageVisit.step, PageVisit.seconds, PageVisit.answers
     )
@@ -74,6 +78,9 @@ def participants_csv(db: Session, study: Study, simulated: list[int] | None = No
         row |= {f"{name}: {question}": answer for question, answer in (answers or {}).items()}
         row[f"{name}: tries"] = row.get(f"{name}: tries", 0) + 1
         row[f"{name}: seconds"] = round(row.get(f"{name}: seconds", 0) + seconds, 1)
+    if censor:
+        for participant, row in forms.items():
+            row |= {name: censor(participant, row[name]) for name in typed if name in row}
     if simulated:
         columns.insert(0, "study")
     rows = (
@@ -83,7 +90,23 @@ def participants_csv(db: Session, study: Study, simulated: list[int] | None = No
         | {"last_block": None if row.outcome == "withdrew" else blocks[row.arm][row.step]}
         for row in db.execute(_PARTICIPANTS, {"study": study.id, "simulated": simulated})
     )
-    return _csv(columns, rows)
+    return as_csv(columns, rows)
+
+
+def codebook_csv(db: Session, study: Study | None) -> str:
+    """With a study's own tags and questions, or else with a pattern for them."""
+    names, forms = [*codebook.CODEBOOK, f"{codebook.TAG_PREFIX}NAME"], ANY_FORM_COLUMNS
+    if study:
+        names = columns_of(db, study.id)
+        forms = form_columns(public_protocol(study))
+    rows = [
+        {"column": name, "file": "trials"} | codebook.described(name)._asdict() for name in names
+    ]
+    rows += [
+        {"column": name, "meaning": meaning, "file": "participants"}
+        for name, meaning in (codebook.PARTICIPANT_COLUMNS | forms).items()
+    ]
+    return as_csv(("column", "type", "meaning", "file"), rows)
 
 
 def _key(db: Session, study: Study) -> list[dict[str, Any]]:
@@ -109,7 +132,7 @@ def _key(db: Session, study: Study) -> list[dict[str, Any]]:
     return rows
 
 
-def _csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
+def as_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
     def cell(name: str, value: Any) -> Any:
         # An ID such as -Nq3xK can run nothing, and must still match the recruiter's list.
         if not isinstance(value, str) or (name == "id" and re.fullmatch(r"[\w-]+", value)):

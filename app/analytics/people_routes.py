@@ -17,3 +17,13 @@ api_router = APIRouter(prefix="/api/v1", tags=["Research"], dependencies=[Depend
 def about_participants(db: Db, study: TheStudy, name: people.FileName) -> Response:
     """`participants.csv` is fit to publish. The others hold recruiting IDs."""
     return attachment(people.file(db, study, name), f"{study.slug}-{name}")
+
+
+@router.get("/codebook.csv")
+def codebook_of_any_study(db: Db) -> Response:
+    return attachment(people.codebook_csv(db, None), "codebook.csv")
+
+
+@router.get("/studies/{slug}/codebook.csv")
+def codebook(db: Db, study: TheStudy) -> Response:
+    return attachment(people.codebook_csv(db, study), f"{study.slug}-codebook.csv")

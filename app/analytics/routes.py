@@ -80,9 +80,9 @@ async def export(slug: Slug, suffix: Literal["csv", "parquet"], filters: Chosen)
     return await service.export(await service.study_named(slug), filters, suffix)
 
 
-@router.get("/codebook.csv")
-def codebook() -> Response:
-    return attachment(service.codebook_csv(), "codebook.csv")
+@router.get("/studies/{slug}/deposit.zip")
+async def deposit(slug: Slug, own_pictures: bool = False) -> Response:
+    return await service.deposit(await service.study_named(slug), own_pictures)
 
 
 @router.get("/power")
@@ -92,7 +92,7 @@ async def power(
     asked = {k: v for k in POWER_FIELDS.split() if (v := request.query_params.get(k))}
     context = {"values": asked, "power": power, "usual": TEMPLATES}
     try:
-        advice = await service.task("power", asked, power) if asked else None
+        advice = await service.task("tasks:power", asked, power) if asked else None
     except UserError as error:
         return page(request, "analytics/power.html", error, **context)
     return page(request, "analytics/power.html", advice=advice, **context)

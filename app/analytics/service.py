@@ -1,51 +1,54 @@
 """Getting a study's results and exports, none of which is worked out in the web process."""
 
-import csv
-import io
+import asyncio
 import json
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
-from fastapi.responses import FileResponse
+from fastapi import Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
-from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
-from app.analytics.codebook import (
-    CODEBOOK,
-    FORM_COLUMNS,
-    PARTICIPANT_COLUMNS,
-    TAG_MEANING,
-    TAG_PREFIX,
-)
 from app.analytics.filters import Filters
 from app.analytics.kinds import PAGE, Analyse
 from app.analytics.stamp import stamp_of
 from app.ground.database import transaction
 from app.ground.errors import NotFound, Unavailable
-from app.jobs import results
+from app.jobs import results, site_lane
 from app.jobs import service as jobs
 from app.studies import service as studies
 from app.tables.jobs import KeptResult
 from app.tables.studies import Study
 from app.web.isolation import Isolated
+from app.web.pages import attachment
 
 PATIENCE_SECONDS, LONGEST_SECONDS = 8, 600
+LOOK_EVERY_SECONDS, PART_BYTES = 0.05, 1 << 20
 Found = TypeVar("Found")
 
 _child = Isolated(
     1, LONGEST_SECONDS, may_wait=50, failure="That did not finish. Try a narrower filter."
 )
+_depositor = Isolated(1, 6 * LONGEST_SECONDS, may_wait=5, failure="That did not finish.")
+_warming: set[asyncio.Task[Any]] = set()
 
 
 async def task(name: str, *arguments: Any) -> Any:
-    return await _child.run(f"app.analytics.tasks:{name}", *arguments)
+    return await _child.run(f"app.analytics.{name}", *arguments)
+
+
+async def warm_up() -> None:
+    """For the pages that lead to results: the children load their libraries meanwhile."""
+    await run_in_threadpool(site_lane.start)
+    if not (_warming or _child.limiter.borrowed_tokens):
+        _warming.add(warming := asyncio.create_task(task("export:warm_up")))
+        warming.add_done_callback(_warming.discard)
 
 
 async def _in_transaction(call: Callable[[Session], Found]) -> Found:
@@ -61,7 +64,7 @@ async def _in_transaction(call: Callable[[Session], Found]) -> Found:
 async def _awaited(look: Callable[[Session], Found | None], seconds: float) -> Found | None:
     deadline = time.monotonic() + seconds
     while (found := await _in_transaction(look)) is None and time.monotonic() < deadline:
-        await anyio.sleep(0.1)
+        await anyio.sleep(LOOK_EVERY_SECONDS)
     return found
 
 
@@ -136,21 +139,47 @@ async def _awaited_file(find: Callable[[Session], KeptResult | None], name: str)
     return content
 
 
-async def export(study: Study, filters: Filters, suffix: str) -> FileResponse:
-    # Also removed if sending fails.
-    folder = tempfile.TemporaryDirectory(prefix="deepangel-export-")
-    path = Path(folder.name) / f"{study.slug}-trials.{suffix}"
-    await task("export_to", study.id, filters, path)
-    return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))
+async def export(study: Study, filters: Filters, suffix: str) -> Response:
+    write = partial(task, "export:write", study.id, filters)
+    return await _sent_as_written(f"{study.slug}-trials.{suffix}", write)
 
 
-def codebook_csv() -> str:
-    file = io.StringIO()
-    rows = [(name, column.type, column.meaning, "trials") for name, column in CODEBOOK.items()]
-    rows.append((f"{TAG_PREFIX}NAME", "string", TAG_MEANING, "trials"))
-    rows += [
-        (name, "", meaning, "participants")
-        for name, meaning in (PARTICIPANT_COLUMNS | FORM_COLUMNS).items()
-    ]
-    csv.writer(file).writerows([("column", "type", "meaning", "file"), *rows])
-    return file.getvalue()
+async def deposit(study: Study, own_pictures: bool) -> Response:
+    """None is kept, so none can outlive a withdrawal."""
+    write = partial(_depositor.run, "app.analytics.deposit:write_to", study.id, own_pictures)
+    return await _sent_as_written(f"{study.slug}-deposit.zip", write)
+
+
+async def _sent_as_written(
+    name: str, write: Callable[[Path], Coroutine[Any, Any, None]]
+) -> Response:
+    """Through a file, so that a slow reader holds neither the child nor the database.
+
+    A failure before the first bytes gets its page. A later one breaks the download off.
+    """
+
+    async def parts() -> AsyncIterator[bytes]:
+        with tempfile.TemporaryDirectory(prefix="deepangel-export-") as folder:
+            (path := Path(folder, name)).touch()
+            writing = asyncio.create_task(write(path))
+            try:
+                async with await anyio.open_file(path, "rb") as file:
+                    while True:
+                        is_whole = writing.done()
+                        if part := await file.read(PART_BYTES):
+                            yield part
+                        elif is_whole:
+                            break
+                        else:
+                            await asyncio.wait([writing], timeout=LOOK_EVERY_SECONDS)
+                writing.result()
+            finally:
+                writing.cancel()
+
+    async def all_of(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        yield first
+        async for part in rest:
+            yield part
+
+    coming = parts()
+    return attachment(all_of(await anext(coming), coming), name)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, literal_column, select
+from sqlalchemy import ColumnElement, any_, func, literal_column, select
 from sqlalchemy.orm import Session
 
 from app.tables.erase import Erasure, Upload
@@ -13,13 +13,15 @@ from app.tables.studies import Study
 
 def stamp_of(db: Session, study_id: int) -> str:
     """Read from the rows themselves, so nothing that writes them has a counter to keep."""
-    answers = select(func.count()).select_from(Answer)
-    answers = answers.join(Participant, Participant.id == Answer.participant_id)
+    # An answer is never changed, and only those who have not finished can add one.
+    playing = select(Participant.id).where(enrolled_in(study_id), Participant.outcome.is_(None))
+    # With an array, PostgreSQL walks the answers' index once, and only where these people are.
+    theirs = Answer.participant_id == any_(func.array(playing.scalar_subquery()))
     parts = (
         _versions(Study.id == study_id),
         _versions(Stimulus.study_id == study_id),
         _versions(enrolled_in(study_id)),
-        answers.where(enrolled_in(study_id)),  # an answer is never changed
+        select(func.count()).where(theirs),
         # The results end with the eraser's use across the site.
         select(func.count()).select_from(Upload),
         select(func.max(Erasure.id)),

@@ -24,7 +24,7 @@ FROM (
     SELECT count(*) AS answers,
         avg(a.correct::int) FILTER (WHERE t.kind NOT IN ('control', 'attention')) AS accuracy,
         count(*) FILTER (WHERE {flags.TOO_FAST}) AS too_fast,
-        {flags.SAME_SIDE} AS same_side, {flags.MISSED_A_CHECK} AS missed_a_check
+        coalesce(max(a.side_run), 0) AS longest_run, {flags.MISSED_A_CHECK} AS missed_a_check
     FROM answers a JOIN trials t USING (participant_id, number) WHERE a.participant_id = p.id
 ) theirs
 ORDER BY p.id DESC
@@ -45,4 +45,7 @@ def participant_count(db: Session, study: Study) -> int:
 
 
 def latest_participants(db: Session, study: Study, page: int) -> list[Any]:
-    return list(db.execute(_LATEST, {"study": study.id, "skipped": (page - 1) * PAGE_SIZE}))
+    rows = db.execute(_LATEST, {"study": study.id, "skipped": (page - 1) * PAGE_SIZE})
+    return [
+        row._asdict() | {"same_side": flags.same_side(row.answers, row.longest_run)} for row in rows
+    ]

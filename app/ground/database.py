@@ -53,6 +53,14 @@ def transaction() -> Iterator[Session]:
             action()
 
 
+@contextmanager
+def snapshot() -> Iterator[Session]:
+    """For reading only. Every query sees the database as it was at the first."""
+    options: dict[str, Any] = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
+    with Session(engine().execution_options(**options)) as db:
+        yield db
+
+
 def after_commit(db: Session, action: Callable[[], None]) -> None:
     db.info.setdefault("after_commit", []).append(action)
 

@@ -5,16 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from app.analytics import export, frames, people
+from app.analytics import export, frames, loading, people
 from app.analytics.filters import Filters
 from app.analytics.report.document import html_report
 from app.analytics.stats.analysis import analyse
 from app.experiment.feature import FEATURE as EXPERIMENT
-from app.ground.database import transaction
+from app.ground.database import snapshot, transaction
 from app.jobs.claims import Claim
 from app.jobs.kinds import Step, Steps, handles
 from app.jobs.results import keep
@@ -67,9 +66,8 @@ def _participants(study: Study, ids: list[int]) -> bytes:
 
 
 def _report(study: Study, ids: list[int]) -> bytes:
-    columns = list(filter(frames.is_read, export.columns_of(study.id)))
-    parts = list(export.batches(study.id, Filters(), columns, simulated=ids))
-    rows = pa.concat_tables(parts or [export.schema_of(columns).empty_table()]).to_pandas()
-    frames.About("Simulated data", notes=[NOTICE.format(title=study.title)]).onto(rows)
-    found = analyse(frames.prepared(rows), protocol_of(study).exclude, mixed=True)
+    with snapshot() as db:
+        parts = list(loading.tables(db, study, Filters(), simulated=ids))
+    about = frames.About("Simulated data", notes=[NOTICE.format(title=study.title)])
+    found = analyse(loading.frame(parts, about), protocol_of(study).exclude, mixed=True)
     return html_report(found).encode()

@@ -1,9 +1,10 @@
 """Rendering pages and errors, and the parameter types that routes share."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import Depends, Form, Path, Query, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, StreamingResponse
 from starlette.datastructures import FormData
 
 from app.ground.errors import UserError
@@ -32,6 +33,7 @@ MEDIA_TYPES = {
     "html": "text/html",
     "json": "application/json",
     "zip": "application/zip",
+    "parquet": "application/vnd.apache.parquet",
     "png": "image/png",
     "jpg": "image/jpeg",
 }
@@ -59,10 +61,13 @@ def picture(content: bytes, media_type: str = "image/jpeg") -> Response:
     return Response(content, media_type=media_type)
 
 
-def attachment(content: bytes | str, name: str) -> Response:
+def attachment(content: bytes | str | AsyncIterator[bytes], name: str) -> Response:
     """`name` is ours, or has been checked: it goes into a header."""
     headers = {"content-disposition": f'attachment; filename="{name}"'}
-    return Response(content, headers=headers, media_type=MEDIA_TYPES[name.rpartition(".")[2]])
+    media_type = MEDIA_TYPES[name.rpartition(".")[2]]
+    if isinstance(content, bytes | str):
+        return Response(content, headers=headers, media_type=media_type)
+    return StreamingResponse(content, headers=headers, media_type=media_type)
 
 
 def wants_json(request: Request) -> bool:

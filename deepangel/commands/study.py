@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.ground.errors import Conflict
-from app.ground.writing import Outputs
+from app.ground.writing import Outputs, whole_file
 from deepangel.terminal import DataDir, Overwrite, override_settings
 
 if TYPE_CHECKING:
@@ -129,6 +129,31 @@ def rehearse(
     outputs.write(files)
     print(f"{participants} simulated participants played “{study.title}”. They count nowhere.")
     print(f"Their data are in {out}, and the report is {out / 'report.html'}")
+
+
+@cli.command()
+def deposit(
+    name: StudyName,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The ZIP file to write.")],
+    own_pictures: Annotated[
+        bool, typer.Option("--own-pictures", help="You may publish those that state no licence.")
+    ] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Write a ZIP for OSF: anonymous data, protocol, pictures, report, methods and an R script."""
+    override_settings(data_dir=data_dir)
+    from app.analytics.deposit import write
+    from app.ground.database import transaction
+    from app.servers.embedded import services
+    from deepangel.study_files import study_named
+
+    with whole_file(out) as file, services():
+        with transaction() as db:
+            study = study_named(db, name)
+        left_out = write(study.id, own_pictures, file)
+    print(f"Wrote {out}. Read the free text in it before you publish it.")
+    for reason, count in left_out.most_common():
+        print(f"Pictures left out: {count:,}. {reason}")
 
 
 @cli.command("open")

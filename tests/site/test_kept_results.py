@@ -6,14 +6,16 @@ import threading
 from collections import Counter
 
 import pytest
+from sqlalchemy import select
 
 from app.analytics import service, tasks
 from app.analytics.report import document
-from app.experiment.enrolment import delete_participants
+from app.experiment.withdrawal import withdraw
 from app.ground.database import transaction
 from app.jobs import results, runner, site_lane
 from app.site.housekeeping import do_chores
 from app.tables.experiment import Participant
+from app.tables.studies import Study
 from tests.browser.server import wait_until
 from tests.helpers import Player, make_study, sql, stored_files
 
@@ -54,9 +56,9 @@ def figure(page):
     return re.search(r'src="([^"]+accuracy.svg)"', page)[1]
 
 
-def delete_the_first():
-    with transaction() as db:
-        delete_participants(db, Participant.id == sql("SELECT min(id) FROM participants")[0][0])
+def delete(db, count):
+    for one in db.scalars(select(Participant).order_by(Participant.id).limit(count)).all():
+        withdraw(db, db.get(Study, one.study_id), one)
 
 
 def test_slow_results_show_a_waiting_page_and_are_worked_out_once(lane, players, researcher):
@@ -113,7 +115,8 @@ def test_a_deleted_participant_is_in_nothing_served_or_stored(lane, players, res
     for _ in range(turns):
         if not lane.turn():
             break
-    delete_the_first()
+    with transaction() as db:
+        delete(db, 1)
     finish(lane)
     assert stored_files() == pictures
     assert researcher.get(f"{PAGE}/{result}/results.json").status_code == 404
@@ -125,7 +128,7 @@ def test_a_deleted_participant_is_in_nothing_served_or_stored(lane, players, res
 def test_results_asked_for_during_a_deletion_wait_for_it(lane, players, researcher):
     asking = threading.Thread(target=researcher.get, args=(PAGE,))
     with transaction() as db:
-        delete_participants(db, Participant.id > 0)
+        delete(db, 2)
         asking.start()
         wait_until(lambda: sql("SELECT FROM pg_locks WHERE NOT granted"))
         assert not lane.turn()

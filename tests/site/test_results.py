@@ -9,10 +9,14 @@ import pytest
 
 from app.analytics import export
 from app.analytics.codebook import CODEBOOK
+from app.analytics.facts import facts_of
 from app.analytics.filters import Filters
-from tests.helpers import Player, command, make_study
+from app.ground.database import transaction
+from app.tables.studies import Study
+from tests.helpers import Player, command, make_study, sql
 
 HOME = "/research/studies/test"
+FAILED_CHECK = '{"pool_version": 1, "sizes": [10, 10], "auc": 0.9, "chance_limit": 0.6}'
 
 
 @pytest.fixture
@@ -110,3 +114,42 @@ def test_the_power_calculator(researcher):
         r"About <strong>\d+", researcher.get("/research/power?learning_rate=0.03&trials=10").text
     )
     assert researcher.get("/research/power?learning_rate=5").status_code == 422
+
+
+def test_the_results_know_the_protocol_and_everyone_who_consented(new_client, researcher):
+    arms = [{"name": name, "blocks": ["pairs"]} for name in ("a", "б")]
+    study = make_study(arms=arms, count=2, exclude=["too_fast"])
+    for count, response_ms in ((3, 900), (3, 100), (1, 900), (0, 900)):
+        Player(new_client(), study).play(count, response_ms=response_ms)
+    researcher.post(
+        f"{HOME}/forget", data={"number": sql("SELECT min(id) FROM participants")[0][0]}
+    )
+    sql("UPDATE studies SET pool_check = :check", check=FAILED_CHECK)
+
+    def results(**filters):
+        found = researcher.get(f"{HOME}/results/results.json", params=filters).json()
+        return found, pd.DataFrame(found["flow"]).sum(numeric_only=True).to_dict()
+
+    found, flow = results()
+    assert [flow[name] for name in ("consented", "withdrew", "did_not_finish")] == [4, 1, 2]
+    assert [flow[name] for name in ("answered", "excluded", "analysed")] == [2, 1, 1]
+    assert "“б”, participants were given 2 pairs" in found["study"]["design"][1]
+    assert "AUC 0.90" in researcher.get(f"{HOME}/results").text
+    narrowed = results(arm="б", without="shared_address")[1]
+    assert narrowed["consented"] == 2 and narrowed["answered"] == narrowed["excluded"]
+    with transaction() as db:
+        assert facts_of(db, db.get(Study, study.id), Filters(device="phone")).flow == {}
+    people = pd.read_csv(io.BytesIO(researcher.get(f"{HOME}/people/participants.csv").content))
+    assert list(people["answers"]) == [0, 2, 1, 0]
+
+
+def test_an_export_is_of_one_moment_and_of_one_study(new_client):
+    study, other = make_study(), make_study("Other")
+    players = [Player(new_client(), one) for one in (study, other, study, other, study, study)]
+    for player in players[::-1] * 2:
+        player.play(1)
+    batches = export.batches(study.id, Filters(), participants=1)
+    rows = next(batches).to_pylist()
+    players[-1].play(1)
+    rows += [row for batch in batches for row in batch.to_pylist()]
+    assert [(row["study"], row["number"]) for row in rows] == [("test", 1), ("test", 2)] * 4
