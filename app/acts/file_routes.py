@@ -15,7 +15,7 @@ from app.acts.desk import SHOW_AND_SAVE, Desk, TheDesk, typed_in
 from app.ground.database import transaction
 from app.ground.errors import UserError
 from app.media.uploaded import Uploaded, files_in, form_with_files
-from app.studies import protocol_file, texts
+from app.studies import editing, protocol_file, texts
 from app.studies.protocol import Protocol
 from app.web.pages import Slug, attachment
 
@@ -106,7 +106,7 @@ async def upload_protocol(request: Request, slug: Slug) -> Response:
     def save(desk: Desk, sent: tuple[Protocol, dict[str, bytes]]) -> str:
         for name, jpeg in sent[1].items():
             texts.keep_picture(desk.db, desk.study, name, jpeg)
-        return desk.change(sent[0])
+        return desk.change(editing.with_codes_of(sent[0], desk.protocol))
 
     return await _with_files(request, slug, protocol_uploads.protocol_among, _file_page, save)
 

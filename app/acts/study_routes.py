@@ -57,6 +57,7 @@ def overview(request: Request, db: Db, study: TheStudy, number: PageNumber = 1) 
         kept_because=deleting.what_keeps(db, study),
         earlier=study.follows_id and db.get(Study, study.follows_id),
         held_out=pools.held_out_source,
+        wanted=readiness.least_pictures(pools),
         unchecked=upkeep.check_is_due(db, study),
         scoring=upkeep.scores_are_due(db, study),
         enrolled=monitoring.participant_count(db, study),

@@ -35,13 +35,17 @@ def shortage(pools: Pools, seen: dict[str, list[Need]] | None = None) -> str | N
     for arm in protocol.arm_names:
         supplies = [pools.by_block[block.name] for block in protocol.trials_of(arm)]
         for among, needs in tight_spots([need for one in supplies for need in one.needs]).items():
+            if not among:  # empty pools of fakes and of real pictures are the same set
+                needs = [need for need in needs if need.noun == needs[0].noun]
             used = sum(
                 min(one.pictures, len(one.among & among)) for one in (seen or {}).get(arm, ())
             )
             if len(among) < (least := sum(need.pictures for need in needs) + used):
                 names = list(dict.fromkeys(f"“{need.block}”" for need in needs))
                 who = (
-                    f"blocks {' and '.join(names)} need" if names[1:] else f"block {names[0]} needs"
+                    f"blocks {', '.join(names[:-1])} and {names[-1]} need"
+                    if names[1:]
+                    else f"block {names[0]} needs"
                 )
                 noun = max(needs, key=lambda need: len(need.among)).noun
                 also = f", as participants may have seen {used} in the earlier study" * bool(used)
@@ -59,6 +63,17 @@ def shortage(pools: Pools, seen: dict[str, list[Need]] | None = None) -> str | N
                     f"the same scene, and the pools have {scenes}."
                 )
     return None
+
+
+def least_pictures(pools: Pools) -> Counter[str]:
+    """By what they are called: as many as the arm that shows most of them needs."""
+    least: Counter[str] = Counter()
+    for arm in pools.protocol.arm_names:
+        needs = (
+            need for one in pools.protocol.trials_of(arm) for need in pools.by_block[one.name].needs
+        )
+        least |= sum((Counter({need.noun: need.pictures}) for need in needs), Counter())
+    return least
 
 
 def refuse_if_stranded(db: Session, study: Study) -> None:

@@ -109,6 +109,16 @@ def questions_named(protocol: Protocol, name: str) -> Questions:
     return needed([one for one in protocol.blocks if isinstance(one, Questions)], name)
 
 
+def with_codes_of(protocol: Protocol, earlier: Protocol) -> Protocol:
+    """A file that is fit to publish has no completion codes, and must not take any away."""
+    for block in protocol.blocks:
+        was = named(earlier.blocks, block.name)
+        if isinstance(block, Questions) and isinstance(was, Questions):
+            code = block.completion_code or was.completion_code
+            protocol = with_block(protocol, block.name, changed(block, completion_code=code))
+    return protocol
+
+
 def _asking(protocol: Protocol, block: Questions, questions: list[Question]) -> Protocol:
     return with_block(protocol, block.name, changed(block, questions=questions))
 

@@ -20,7 +20,7 @@ from pydantic import AfterValidator, ValidationError, ValidationInfo, create_mod
 
 from app.ground.errors import Unreadable, complaint, first_problem
 from app.studies import words
-from app.studies.fields import BlankIsNone, InForm, Line, Part, labelled
+from app.studies.fields import RARELY, BlankIsNone, InForm, Line, Part, labelled
 
 APart = TypeVar("APart", bound=Part)
 Typed = Mapping[str, Sequence[str]]
@@ -114,7 +114,7 @@ class Form(Generic[APart]):
         found: dict[str, list[Input]] = {"": []}
         for one in self.inputs.values():
             found.setdefault(one.hints.under, []).append(one)
-        return found
+        return dict(sorted(found.items(), key=lambda group: group[0] == RARELY))
 
     def read(self, **more: object) -> APart:
         """What does not apply was hidden from whoever typed, so it goes back to its default."""

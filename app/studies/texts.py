@@ -19,6 +19,7 @@ from app.studies.service import has_data, protocol_of
 from app.tables.studies import PagePicture, Study
 
 MOST_PICTURES = 200
+_FILE_NAME = re.compile(r"[^\x00-\x1f\\]{1,250}")
 
 # HTML in a text stays text.
 _markdown = MarkdownIt("js-default", {"breaks": True})
@@ -69,7 +70,7 @@ def for_a_page(file: bytes) -> bytes:
 def keep_picture(db: Session, study: Study, name: str, jpeg: bytes) -> None:
     """Its name is a path below the protocol's file, where an export writes it."""
     known, path = pictures_of(db, study), PurePosixPath(name)
-    if path.is_absolute() or ".." in path.parts or not name.isprintable():
+    if path.is_absolute() or ".." in path.parts or not _FILE_NAME.fullmatch(name):
         raise Unreadable(f"“{name}” cannot be a picture's name.")
     if name in known and known[name] != store.put(db, jpeg):
         _refuse_if_frozen(db, study)

@@ -118,7 +118,7 @@ class Trial(Base):
     kind: Mapped[str]
     # The picture to choose: the fake, the control or the marked one. Or the single picture.
     target_id: Mapped[int] = mapped_column(ForeignKey("stimuli.id"), index=True)
-    other_id: Mapped[int] = mapped_column(ForeignKey("stimuli.id"))
+    other_id: Mapped[int] = mapped_column(ForeignKey("stimuli.id"), index=True)
     # The right answer: a side for a pair, and real or fake for a single picture.
     target_side: Mapped[str]
     shape: Mapped[str]

@@ -43,7 +43,7 @@ class ScannedPicture(Base):
     scan_id: Mapped[int] = mapped_column(ForeignKey("scans.id", ondelete="CASCADE"), index=True)
     name: Mapped[str]
     file_key: Mapped[MediaKey | None]
-    stimulus_id: Mapped[int | None] = mapped_column(ForeignKey("stimuli.id"))
+    stimulus_id: Mapped[int | None] = mapped_column(ForeignKey("stimuli.id"), index=True)
     shape: Mapped[str | None]
     done: Mapped[bool] = mapped_column(default=False)
     error: Mapped[str | None]

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import pytest
 
 from app.ground.database import transaction
-from app.studies import protocol_file, service
+from app.studies import service
 from app.studies.blocks import Trials
 from app.studies.fields import labelled
 from app.studies.form import Form
@@ -212,15 +212,17 @@ def test_a_frozen_study_is_read_only_except_for_recruiting_and_codes(researcher,
 
 def test_a_picture_goes_from_an_upload_into_a_text_and_travels_with_the_file(researcher, draft):
     def upload(content):
-        return researcher.post(f"{DESIGN}/pictures", files={"files": ("рука (1).png", content)})
+        return researcher.post(
+            f"{DESIGN}/pictures", files={"files": ("рука\u202f(1).png", content)}
+        )
 
     before = stored_files()
-    assert "рука (1).png: " in upload(b"not a picture").text
+    assert "рука\u202f(1).png: " in upload(b"not a picture").text
     for seed in (1, 1, 2):
         upload(encoded(blotches(seed)))
-    line = "![Say what it shows](рука%20%281%29.png)"
+    line = "![Say what it shows](рука%E2%80%AF%281%29.png)"
     assert line in researcher.get(f"{DESIGN}/pictures").text
-    researcher.post(f"{DESIGN}/pictures/remove", params={"name": "рука (1)-2.png"})
+    researcher.post(f"{DESIGN}/pictures/remove", params={"name": "рука\u202f(1)-2.png"})
     save(researcher, "/block?block=intro", text=line)
     ((key,),) = sql("SELECT key FROM page_pictures")
     assert key in researcher.get(f"{DESIGN}/block?block=intro").text
@@ -229,11 +231,12 @@ def test_a_picture_goes_from_an_upload_into_a_text_and_travels_with_the_file(res
     archive = researcher.get(f"{DESIGN}/protocol.zip").content
     sent = {"data": {"title": "Theirs", "template": "file"}, "files": {"files": ("p.zip", archive)}}
     assert researcher.post("/research/studies/new", **sent).status_code == 303
-    assert sql("SELECT name FROM page_pictures") == [("рука (1).png",)] * 2
+    assert sql("SELECT name FROM page_pictures") == [("рука\u202f(1).png",)] * 2
     text = zipfile.ZipFile(io.BytesIO(archive)).read("protocol.yaml").decode()
     from_notepad = text.replace("count: 2", "count: 1").replace("\n", "\r\n").encode("utf-16")
+    save(researcher, "/recruiting", **{"screen completion_code": "KEPT"})
     researcher.post(f"{DESIGN}/file/upload", files={"files": ("p.txt", from_notepad)})
-    assert protocol() == protocol_file.read(text.replace("count: 2", "count: 1"), "p")
+    assert (protocol().blocks[1].completion_code, protocol().blocks[2].count) == ("KEPT", 1)
 
 
 def test_only_a_preview_can_skip_a_block(researcher, visitor):
