@@ -1,6 +1,7 @@
-"""A protocol in plain words, for the researcher's pages."""
+"""A protocol in plain words, for the overview and the report."""
 
 from app.studies.blocks import Block, Page, Questions, Trials
+from app.studies.protocol import Protocol
 
 
 def block_in_words(block: Block) -> str:
@@ -44,3 +45,11 @@ def _trials_in_words(block: Trials) -> list[str | None]:
         when(block.why, "a question on why"),
         when(block.attention_every, f"an attention check after every {block.attention_every}"),
     ]
+
+
+def arms_in_words(protocol: Protocol) -> dict[str, dict[str, str]]:
+    """By arm, and then by block in their order."""
+    return {
+        arm: {block.name: block_in_words(block) for block in protocol.blocks_of(arm)}
+        for arm in protocol.arm_names
+    }

@@ -149,11 +149,14 @@ def test_questions_are_added_changed_ordered_and_removed(researcher, draft):
 def test_the_pools_tags_are_offered_and_a_shortage_is_told_at_once(researcher, draft):
     page = researcher.get(f"{DESIGN}/block?block=pairs")
     assert "alpha · 2" in page.text and "“beta” (1)" in researcher.get(f"{DESIGN}/consent").text
-    saved = save(researcher, page, fake_tags=["source\tbeta", "source: a:b"])
+    saved = save(
+        researcher, page, fake_tags=["source\tbeta", "source: a:b"], real_tags="Scene: 0\nScene: 1"
+    )
     assert protocol().blocks[2].fake_tags == {"source": ["beta", "a:b"]}
     assert "needs more fakes: at least 2" in researcher.get(saved.headers["location"]).text
     save(researcher, "/block?block=pairs")
     assert protocol().blocks[2].fake_tags == {"source": ["a:b", "beta"]}
+    assert protocol().blocks[2].real_tags == {"Scene": ["0", "1"]}
 
 
 def test_a_mistake_names_its_field_and_keeps_what_was_typed(researcher, draft):
