@@ -148,7 +148,7 @@ def test_questions_are_added_changed_ordered_and_removed(researcher, draft):
 
 def test_the_pools_tags_are_offered_and_a_shortage_is_told_at_once(researcher, draft):
     page = researcher.get(f"{DESIGN}/block?block=pairs")
-    assert "alpha · 2" in page.text and "“beta” (1)" in researcher.get(f"{DESIGN}/consent").text
+    assert "alpha (2)" in page.text and "“beta” (1)" in researcher.get(f"{DESIGN}/consent").text
     saved = save(
         researcher, page, fake_tags=["source\tbeta", "source: a:b"], real_tags="Scene: 0\nScene: 1"
     )
