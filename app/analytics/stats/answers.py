@@ -67,9 +67,12 @@ class Answers:
         for code, arm in enumerate(self.arms):
             yield arm, self.where(self["arm"] == code)
 
+    def is_tested(self) -> Column:
+        """Not practice, and not a control pair, which has no right answer."""
+        return np.asarray(~(self["kind=control"] | self["phase=practice"]))
+
     def tested(self) -> Self:
-        """Without practice, and without control pairs, which have no right answer."""
-        return self.where(~(self["kind=control"] | self["phase=practice"]))
+        return self.where(self.is_tested())
 
     def singles(self) -> Self:
         return self.where(self.has("said_fake") & self.has("is_fake"))

@@ -39,8 +39,9 @@ def breakdowns(trials: pd.DataFrame, answers: Answers, question: str) -> dict[st
     """Those that apply."""
     tested = answers.tested()
     singles, pairs = tested.singles(), tested.pairs()
+    is_tested = answers.is_tested()
     labels = {
-        name: sorted(map(str, trials[name].dropna().unique()))
+        name: sorted(map(str, trials[name][is_tested].dropna().unique()))
         for name in map(str, trials.columns)
         if name in ("block", "source") or name.startswith(TAG_PREFIX)
     }

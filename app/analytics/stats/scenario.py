@@ -21,7 +21,7 @@ class Usual(NamedTuple):
 TEMPLATES: dict[Template, Usual] = {
     "deep-angel": Usual("the slope of accuracy on log position", 0.026, 0.2, None),
     "real-or-generated": Usual("d′", 0.3, 3, 40),
-    "training": Usual("how much more d′ rises with the tutorial than without", 0.4, 3, 16),
+    "training": Usual("the extra rise in d′ with the tutorial", 0.4, 3, 16),
     "advice": Usual("the rise in accuracy from the first answer to the revised one", 0.05, 0.2, 20),
     "locate": Usual("the share of clicks on the edit, less the share by chance", 0.1, 0.5, 20),
 }
