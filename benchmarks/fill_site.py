@@ -8,6 +8,7 @@ from app.ground.database import engine, transaction
 from app.media.bundled import PHOTOS
 from app.media.photos import decode
 from app.studies import service as studies
+from app.studies.protocol import Protocol
 from app.studies.protocol_file import template
 from app.studies.recruiting import Recruiting
 from app.tables.studies import Study
@@ -24,12 +25,16 @@ FROM stimuli, generate_series(2, :pictures / 2) n WHERE study_id = :study ORDER 
 INSERT INTO renditions
 SELECT copy.id, r.shape, r.picture_key, r.original_key, r.outline
 FROM stimuli copy JOIN stimuli s USING (study_id, kind) JOIN renditions r ON r.stimulus_id = s.id
-WHERE study_id = :study AND copy.name = 'simulated' AND s.name = 'first'
+WHERE study_id = :study AND copy.name = 'simulated' AND s.name = 'first';
+UPDATE stimuli SET detector_chances = jsonb_build_object('erased', random(), 'generated', random())
+WHERE study_id = :study
 """
 _ADD_ANSWERS = """
 SET LOCAL session_replication_role = replica;
-INSERT INTO participants (study_id, token, visitor, address_hash, arm, is_preview, saw_results)
-SELECT :study, gen_random_uuid(), n, md5(random()::text), 'reveal', false, false
+INSERT INTO participants (study_id, token, visitor, address_hash, arm, is_preview, saw_results,
+    holds_place, outcome, finished_at)
+SELECT :study, gen_random_uuid(), n, md5(random()::text),
+    (CAST(:arms AS text[]))[1 + n % :arm_count], false, false, true, 'completed', now()
 FROM generate_series(1, :people) n;
 INSERT INTO trials
 SELECT p.id, n, n, gen_random_uuid(), 'erasure', :first + floor(random() * :half),
@@ -45,9 +50,17 @@ FROM trials JOIN participants p ON p.id = participant_id WHERE study_id = :study
 """
 
 
-def simulated_study(title: str, pictures: int, answers: int = 0) -> Study:
+def simulated_study(
+    title: str,
+    pictures: int,
+    answers: int = 0,
+    protocol: Protocol | None = None,
+    each: int = TRIALS_EACH,
+) -> Study:
+    """The answers are to pairs, in the first block of each arm."""
+    protocol = protocol or template("deep-angel")
     with transaction() as db:
-        study = studies.create(db, Recruiting(title=title), template("deep-angel"))
+        study = studies.create(db, Recruiting(title=title), protocol)
         coffee, cat = (decode(PHOTOS[name].path).pixels for name in ("coffee", "cat"))
         mask = np.zeros(coffee.shape[:2], bool)
         mask[200:300, 300:400] = True
@@ -60,7 +73,8 @@ def simulated_study(title: str, pictures: int, answers: int = 0) -> Study:
             "first": first,
             "half": pictures // 2 - 1,
         }
-        values |= {"people": answers // TRIALS_EACH, "each": TRIALS_EACH}
+        values |= {"people": answers // each, "each": each}
+        values |= {"arms": protocol.arm_names, "arm_count": len(protocol.arms)}
         for statement in f"{_COPY_PICTURES};{_ADD_ANSWERS}".split(";"):
             db.execute(text(statement), values)
         study_acts.open_(db, study, despite_pool_check=True)

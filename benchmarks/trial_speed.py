@@ -4,6 +4,9 @@ Everything runs on loopback, on one PostgreSQL, with one process for each server
 
     python -m venv OTREE && OTREE/bin/pip install otree psycopg2-binary
     python benchmarks/trial_speed.py OTREE [DATA_DIR]
+
+A trial of single pictures also sends a confidence. An enrolment is the consent page, the consent,
+and the first block's page.
 """
 
 import http.client
@@ -30,9 +33,11 @@ from sqlalchemy import text
 from app.ground.database import engine
 from app.ground.settings import settings
 from app.servers.embedded import services
+from app.studies.protocol import Protocol
 
 HERE = Path(__file__).parent
 PLAYERS, TRIALS, ROUNDS = 8, 38, 3
+PICTURES, ANSWERS, PARTICIPANTS = 50_000, 2_400_000, 100_000
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
 
 
@@ -100,8 +105,13 @@ def measure(new_player: Callable[[], Callable[[], object]]) -> dict[str, float]:
     )
 
 
-def guess(trial: object) -> str:
-    return json.dumps({"trial": str(trial), "choice": "left", "response_ms": 1000})
+def guess(trial: object, **more: object) -> str:
+    return json.dumps({"trial": str(trial), "choice": "left", "response_ms": 1000} | more)
+
+
+def one_block(*arms: str, **options: object) -> Protocol:
+    block = {"name": "trials", "type": "trials", **options}
+    return Protocol(arms=[{"name": arm, "blocks": ["trials"]} for arm in arms], blocks=[block])
 
 
 def joined(port: int, slug: str) -> Browser:
@@ -111,14 +121,25 @@ def joined(port: int, slug: str) -> Browser:
     return browser
 
 
-def our_trials(port: int, slug: str) -> Callable[[], object]:
+def our_trials(port: int, slug: str, **answer: object) -> Callable[[], object]:
     browser = joined(port, slug)
 
     def step() -> None:
-        browser.ask(f"/s/{slug}/answers", guess(browser.pairs[0]["trial"]))
+        browser.ask(f"/s/{slug}/answers", guess(browser.pairs[0]["trial"], **answer))
         browser.pairs = json.loads(browser.ask(f"/s/{slug}/pairs", ""))["pairs"]
-        for side in ("left_url", "right_url"):
-            browser.ask(browser.pairs[1][side])
+        for url in filter(None, map(browser.pairs[1].get, ("left_url", "right_url", "url"))):
+            browser.ask(url)
+
+    return step
+
+
+def enrolments(port: int, slug: str) -> Callable[[], object]:
+    browser = Browser(port)
+
+    def step() -> None:
+        browser.cookies.clear()
+        action = re.findall(r'action="(.+?)"', browser.ask(f"/s/{slug}").decode())[0]
+        browser.ask(f"/s/{slug}{action}", "", FORM)
 
     return step
 
@@ -171,9 +192,13 @@ def main(otree: Path, scratch: Path) -> None:
         shutil.copytree(HERE / "otree_peer", scratch / "peer"),
     )
     (peer / "_static").mkdir()
+    judging = one_block("all", task="single", count=TRIALS + 2, confidence=5)
+    singles = simulated_study("Singles", 440, protocol=judging).slug
 
     with server(ours) as port:
         print("trials, new study", measure(lambda: our_trials(port, new)))
+        sure = {"choice": "fake", "confidence": 3}
+        print("trials, single pictures", measure(lambda: our_trials(port, singles, **sure)))
         print("answers alone", measure(lambda: our_answers(port, new)))
         browser = joined(port, new)
         for name, side in (("erased.jpg", "left_url"), ("real.jpg", "right_url")):
@@ -198,9 +223,14 @@ def main(otree: Path, scratch: Path) -> None:
     ) as port:
         print("trials, oTree", measure(lambda: otree_trials(port)), flush=True)
 
-    large = simulated_study("Large", 50_000, 2_400_000).slug
+    large = simulated_study("Large", PICTURES, ANSWERS).slug
+    arms = one_block("one", "other", count=20)
+    empty = simulated_study("Empty", 440, protocol=arms).slug
+    crowded = simulated_study("Crowded", 440, PARTICIPANTS, arms, each=1).slug
     with server(ours) as port:
-        print("trials, 2.4 million stored", measure(lambda: our_trials(port, large)))
+        print(f"trials, {ANSWERS:,} stored", measure(lambda: our_trials(port, large)))
+        print("enrolments, two arms", measure(lambda: enrolments(port, empty)))
+        print(f"enrolments, after {PARTICIPANTS:,}", measure(lambda: enrolments(port, crowded)))
 
 
 if __name__ == "__main__":

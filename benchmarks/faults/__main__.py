@@ -1,4 +1,4 @@
-"""Plays and uploads on loopback while each part of a deployment is killed, and checks for losses.
+"""Plays a mixed protocol and uploads, on loopback, while each part of a deployment is killed.
 
     python -m benchmarks.faults [ANSWERS [JOBS]]
 
@@ -19,9 +19,11 @@ import httpx2
 import psycopg
 from redis import Redis
 
-from benchmarks.faults.crowd import Crowd, Visitor
+from benchmarks.faults.crowd import Crowd
 from benchmarks.faults.stack import DEEPANGEL, JOB_SECONDS, Stack, wait_for
+from benchmarks.faults.visitor import Visitor
 
+PROTOCOL = Path(__file__).with_name("protocol.yaml")
 LONGEST_RUN_SECONDS = 1800
 JOB = (
     "SELECT j.state, j.attempts, j.worker, j.error FROM jobs j JOIN uploads u ON u.job_id = j.id "
@@ -104,16 +106,29 @@ def readiness(stack: Stack) -> dict:
 
 def losses(stack: Stack, crowd: Crowd) -> dict:
     rows = stack.sql(
-        "SELECT t.token::text, a.choice FROM answers a JOIN trials t USING (participant_id, number)"
+        "SELECT t.token::text, coalesce(a.details, '{}') || jsonb_build_object('choice', a.choice) "
+        "FROM answers a JOIN trials t USING (participant_id, number)"
     )
-    stored = dict(rows)
+    visits = stack.sql(
+        "SELECT p.external_id, v.move, v.step, v.answers ->> 'note' "
+        "FROM page_visits v JOIN participants p ON p.id = v.participant_id"
+    )
+    stored, forms = dict(rows), {(who, move): note for who, move, _, note in visits}
+    outcomes = dict(stack.sql("SELECT external_id, outcome FROM participants"))
     ends = [stack.sql(JOB, photo) for photo in crowd.accepted]
     return {
         "answers_acknowledged": len(crowd.acknowledged),
         "answers_lost": sum(
-            stored.get(trial) != choice for trial, choice in crowd.acknowledged.items()
+            not sent.items() <= stored.get(trial, {}).items()
+            for trial, sent in crowd.acknowledged.items()
         ),
         "answers_doubled": len(rows) - len(stored),
+        "forms_acknowledged": len(crowd.forms),
+        "forms_lost": len(crowd.forms.items() - forms.items()),
+        "forms_doubled": len(visits) - len({(who, step) for who, _, step, _ in visits}),
+        "completions": len(crowd.completed),
+        "completions_lost": sum(outcomes.get(who) != "completed" for who in crowd.completed),
+        "arms": dict(stack.sql("SELECT arm, count(*) FROM participants GROUP BY arm")),
         "jobs_accepted": len(ends),
         "jobs_failed": sum(end[0][0] == "failed" for end in ends if end),
         "jobs_unaccounted": sum(not end or not (end[0][0] == "done" or end[0][3]) for end in ends),
@@ -147,9 +162,12 @@ def backup_round_trip(stack: Stack) -> list[str]:
 
 def run(stack: Stack, answers: int, jobs: int) -> dict:
     stack.prepare()
+    from app.studies import protocol_file
     from benchmarks.fill_site import simulated_study
 
-    crowd = Crowd(stack.web_ports, simulated_study("Faults", 400).slug, answers, jobs)
+    protocol = protocol_file.read(PROTOCOL.read_text(), PROTOCOL.name)
+    study = simulated_study("Faults", 400, protocol=protocol)
+    crowd = Crowd(stack.web_ports, study.slug, answers, jobs)
     stack.start("web0", "web1", "worker0", "worker1")
     wait_for(lambda: stack.sql("SELECT FROM studies WHERE slug = 'demo'"), 300, "the demo")
     for thread in crowd.threads:
@@ -175,10 +193,13 @@ def run(stack: Stack, answers: int, jobs: int) -> dict:
 
 def broken_promises(found: dict) -> list[str]:
     counts = {"".join(filter(str.isdigit, line.partition(" in ")[0])) for line in found["backups"]}
+    arms = found["arms"].values()
     kept = {
         "nothing lost": not any(
-            found[k] for k in ("answers_lost", "answers_doubled", "jobs_unaccounted")
+            found[k] for k in found if k.endswith(("_lost", "_doubled", "_unaccounted"))
         ),
+        "people complete": found["completions"] > 0,
+        "balanced arms": max(arms) - min(arms) <= 1,
         "only 503 as a failure": not found["unexpected_replies"],
         "running again within 30 s": max(found["running_again_after_s"]) <= 30,
         "a killer is given up": found["killer_attempts"] == 3,
