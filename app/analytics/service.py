@@ -70,7 +70,7 @@ async def _awaited(look: Callable[[Session], Found | None], seconds: float) -> F
 
 async def study_named(slug: str) -> Study:
     def with_its_protocol(db: Session) -> Study:
-        db.refresh(study := studies.by_slug(db, slug), ["protocol"])
+        db.refresh(study := studies.by_slug(db, slug), ["protocol", "protocol_hash"])
         return study
 
     return await _in_transaction(with_its_protocol)

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from sqlalchemy import exists, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import exists, func, inspect, select
+from sqlalchemy.orm import Session, object_session
 
 from app.ground.errors import Conflict, NotFound
 from app.studies.protocol import Protocol
@@ -22,6 +22,8 @@ def protocol_of(study: Study) -> Protocol:
     if (protocol := known_protocol(study.protocol_hash)) is None:
         if len(_protocols) >= PROTOCOLS_KEPT:
             _protocols.clear()
+        if "protocol" in inspect(study).unloaded and (db := object_session(study)):
+            db.refresh(study, ["protocol", "protocol_hash"])  # it may have been edited meanwhile
         protocol = _protocols[study.protocol_hash] = Protocol.model_validate(study.protocol)
     return protocol
 

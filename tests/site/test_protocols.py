@@ -9,12 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.experiment.drawing import Deck
+from app.ground.database import transaction
 from app.ground.errors import Unreadable
 from app.stimuli.readiness import shortage
 from app.stimuli.supply import PoolEntry, pools_for
 from app.studies import protocol_file, words
+from app.studies import service as studies
 from app.studies.protocol import Protocol
 from app.tables.experiment import pictures_shown
+from tests.helpers import make_study, sql
 
 ROOT = Path(__file__).parents[2]
 FILE = """\
@@ -163,3 +166,14 @@ def test_matched_pairs_share_a_scene():
     for _ in range(50):
         (trials,) = played(pools_for(protocol, entries("xxxxxxxx", 4)))
         assert [trial.target_id % 4 == trial.other_id % 4 for trial in trials] == [True] * 4
+
+
+def test_an_edit_during_a_request_never_becomes_another_studys_protocol(empty_site):
+    edited, twin = (make_study(title, 0, 0, opened=False, count=7) for title in ("One", "Twin"))
+    studies._protocols.clear()
+    with transaction() as db:
+        being_read = studies.by_slug(db, edited.slug)
+        longer = "jsonb_set(protocol, '{blocks,0,count}', '9')"
+        sql(f"UPDATE studies SET protocol = {longer} WHERE id = {edited.id}")
+        studies.protocol_of(being_read)
+        assert studies.protocol_of(studies.by_slug(db, twin.slug)).blocks[0].count == 7
