@@ -25,6 +25,7 @@ OLD_STOCK_CONSENT = "3be8ee7bcf10bd84"
 def upgrade() -> None:
     _add_tables_and_columns()
     _turn_designs_into_protocols()
+    op.execute(r"UPDATE studies SET title = regexp_replace(title, '[\x01-\x1f]', ' ', 'g')")
     op.execute(
         "UPDATE participants SET holds_place = NOT is_preview, active_at = consented_at, "
         "outcome = CASE WHEN finished_at IS NOT NULL THEN 'completed' END"
@@ -83,6 +84,8 @@ def _protocol_of(study: sa.Row) -> dict[str, object]:
             pairs | {"name": name, "feedback": FEEDBACK[arm]} for arm, name in names.items()
         ],
     }
+    if study.used:
+        protocol["exclude"] = []  # as its results have counted everyone so far
     if (
         not study.used
         and hashlib.sha256(study.consent.encode()).hexdigest()[:16] == OLD_STOCK_CONSENT
