@@ -1,6 +1,7 @@
 """What the site knows of a study, and its trials cannot tell."""
 
 import hashlib
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from sqlalchemy.orm import Session
@@ -15,10 +16,12 @@ from app.studies.summary import arms_in_words
 from app.tables.studies import Study
 
 
-def facts_of(db: Session, study: Study, filters: Filters) -> StudyFacts:
+def facts_of(
+    db: Session, study: Study, filters: Filters, simulated: Sequence[int] = ()
+) -> StudyFacts:
     checksum = hashlib.sha256(protocol_text(study).encode()).hexdigest()
     return StudyFacts(
-        flow=_flow(db, study, filters),
+        flow=_flow(db, study, filters, simulated),
         design=[
             *design(study),
             f"The protocol's file, as it is in a deposit, has the SHA-256 checksum {checksum}.",
@@ -39,7 +42,9 @@ def design(study: Study) -> list[str]:
     ]
 
 
-def _flow(db: Session, study: Study, filters: Filters) -> dict[str, ArmFlow]:
+def _flow(
+    db: Session, study: Study, filters: Filters, simulated: Sequence[int]
+) -> dict[str, ArmFlow]:
     """A device and a day belong to answers, so those who consented cannot be counted by them."""
     if filters.device or filters.since or filters.until:
         return {}
@@ -51,6 +56,6 @@ def _flow(db: Session, study: Study, filters: Filters) -> dict[str, ArmFlow]:
             did_not_finish=ends[UNFINISHED],
             completed=ends["completed"],
         )
-        for arm, ends in outcomes_by_arm(db, study).items()
+        for arm, ends in outcomes_by_arm(db, study, simulated).items()
         if filters.arm in (None, arm)
     }

@@ -1,6 +1,7 @@
 """Quick looks at a running study: who is where, and the latest arrivals."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import func, select, text
@@ -31,9 +32,12 @@ ORDER BY p.id DESC
 """)
 
 
-def outcomes_by_arm(db: Session, study: Study) -> dict[str, Counter[str]]:
+def outcomes_by_arm(
+    db: Session, study: Study, simulated: Sequence[int] = ()
+) -> dict[str, Counter[str]]:
     """Everyone who consented, under how they ended, or under `UNFINISHED`."""
-    counts = select(Participant.arm, Participant.outcome, func.count()).where(enrolled_in(study.id))
+    who = Participant.id.in_(simulated) if simulated else enrolled_in(study.id)
+    counts = select(Participant.arm, Participant.outcome, func.count()).where(who)
     found: dict[str, Counter[str]] = {arm: Counter() for arm in protocol_of(study).arm_names}
     for arm, outcome, count in db.execute(counts.group_by(Participant.arm, Participant.outcome)):
         found[arm][outcome or UNFINISHED] = count

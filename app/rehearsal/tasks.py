@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from app.analytics import export, frames, loading, people
+from app.analytics.facts import facts_of
 from app.analytics.filters import Filters
 from app.analytics.report.document import html_report
 from app.analytics.stats.analysis import analyse
@@ -68,6 +69,7 @@ def _participants(study: Study, ids: list[int]) -> bytes:
 def _report(study: Study, ids: list[int]) -> bytes:
     with snapshot() as db:
         parts = list(loading.tables(db, study, Filters(), simulated=ids))
+        facts = facts_of(db, study, Filters(), simulated=ids)
     about = frames.About("Simulated data", notes=[NOTICE.format(title=study.title)])
-    found = analyse(loading.frame(parts, about), protocol_of(study).exclude, mixed=True)
+    found = analyse(loading.frame(parts, about), protocol_of(study).exclude, facts, mixed=True)
     return html_report(found).encode()
