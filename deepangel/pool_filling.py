@@ -135,7 +135,11 @@ def _sum_up(db: Session, study: Study, build: Build) -> None:
         "Pictures:",
         ", ".join(f"{count} {outcome}" for outcome, count in sorted(report.outcomes.items())),
     )
-    pools = (f"{sizes[kind]:,} {noun}" for kind, noun in POOL_NOUNS.items() if sizes[kind])
+    pools = (
+        f"{sizes[kind]:,} {nouns.removesuffix('s') if sizes[kind] == 1 else nouns}"
+        for kind, nouns in POOL_NOUNS.items()
+        if sizes[kind]
+    )
     print(f"“{study.title}” has {', '.join(pools) or 'no pictures'}.")
     warnings = readiness.warnings(read_pools(db, study))
     print(*imbalances(build), pool_check_reading(study), *warnings, sep="\n")

@@ -55,7 +55,8 @@ def another_site(empty_site, tmp_path):
 def test_a_live_site_is_saved_as_of_one_moment_and_restored_whole(
     admin, visitor, work, tmp_path, another_site
 ):
-    study, photo = make_study("Tab\t\\N “ü”"), erased_photo(visitor, work)
+    study, photo = make_study(generated=1), erased_photo(visitor, work)
+    sql("UPDATE studies SET title = :title", title="Tab\t\\N “ü”")
     player = Player(visitor, study)
     player.play(3)
     before = contents()
