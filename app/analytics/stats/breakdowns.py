@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from app.analytics.frames import TAG_PREFIX
+from app.analytics.codebook import TAG_PREFIX
 from app.analytics.stats import learning, measures
 from app.analytics.stats.answers import Answers
 from app.analytics.stats.effects import Column
