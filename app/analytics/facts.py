@@ -37,7 +37,7 @@ def design(study: Study) -> list[str]:
     arms = arms_in_words(protocol_of(study))
     return [
         (f"In the arm “{arm}”, participants" if len(arms) > 1 else "Participants")
-        + f" were given {'; then '.join(f'{what} (“{name}”)' for name, what in blocks.items())}."
+        + f" are given {'; then '.join(f'{what} (“{name}”)' for name, what in blocks.items())}."
         for arm, blocks in arms.items()
     ]
 

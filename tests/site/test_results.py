@@ -133,7 +133,7 @@ def test_the_results_know_the_protocol_and_everyone_who_consented(new_client, re
     found, flow = results()
     assert [flow[name] for name in ("consented", "withdrew", "did_not_finish")] == [4, 1, 2]
     assert [flow[name] for name in ("answered", "excluded", "analysed")] == [2, 1, 1]
-    assert "“б”, participants were given 2 pairs" in found["study"]["design"][1]
+    assert "“б”, participants are given 2 pairs" in found["study"]["design"][1]
     assert "AUC 0.90" in researcher.get(f"{HOME}/results").text
     narrowed = results(arm="б", without="shared_address")[1]
     assert narrowed["consented"] == 2 and narrowed["answered"] == narrowed["excluded"]
