@@ -65,7 +65,10 @@ def write(study_id: int, own_pictures: bool, file: IO[bytes]) -> Counter[str]:
                 entry = zipfile.ZipInfo(name)  # dated 1980
                 entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
                 with archive.open(entry, "w", force_zip64=name == "trials.csv") as inside:
-                    inside.writelines([content.encode()] if isinstance(content, str) else content)
+                    parts: Iterable[Any] = (
+                        [content.encode()] if isinstance(content, str) else content
+                    )
+                    inside.writelines(parts)
     return _left_out(credits)
 
 

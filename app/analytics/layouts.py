@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from app.analytics import frames
+from app.analytics.codebook import TAG_PREFIX
 from app.ground.errors import UserError
 from app.ground.spreadsheets import column_name
 
@@ -51,7 +52,7 @@ def meanings(columns: Collection[str], named: Mapping[str, str]) -> dict[str, st
         elif "trial_type" in columns and "trial_index" in columns:
             usual |= JSPSYCH | ({"picture": "picture"} if "picture" in columns else {})
         found = {meaning: column for meaning, column in usual.items() if column in columns}
-    taken = {column for m, column in named.items() if not m.startswith(frames.TAG_PREFIX)}
+    taken = {column for m, column in named.items() if not m.startswith(TAG_PREFIX)}
     return {m: column for m, column in found.items() if column not in taken} | dict(named)
 
 
