@@ -50,7 +50,9 @@ class Model(Generic[Interface]):
 
 
 SEGMENTER: "Role[Segmenter]" = Role("segmenter", "self_checks:missed_people")
-INPAINTER: "Role[Inpainter]" = Role("inpainter", "self_checks:fill_error", worst_error=30)
+INPAINTER: "Role[Inpainter]" = Role(
+    "inpainter", "self_checks:perceived_fill_error", worst_error=0.8
+)
 DETECTOR: "Role[Detector]" = Role("detector")
 DENOISER: "Role[Denoiser]" = Role("denoiser")
 CONJURER: "Role[Conjurer]" = Role("conjurer")
@@ -82,7 +84,7 @@ MODELS: tuple[Model[Any], ...] = (
     Model(INPAINTER, "migan", "MI-GAN", "MIT",
           "inpaint.onnx_models:MiGan", (hub.MIGAN,), "never"),
     _ours(INPAINTER, "builtin", "Our GAN and patch synthesis",
-          "inpaint.builtin:BuiltinInpainter", hub.RESNET18, file="inpainter"),
+          "inpaint.builtin:BuiltinInpainter", hub.RESNET18, hub.DINOV2, file="inpainter"),
 
     _ours(DETECTOR, "dinov2", "Our head on DINOv2", "detect.dino:DinoDetector", hub.DINOV2),
     _ours(DETECTOR, "grag2021", "Grag2021, smaller", _TRACES),

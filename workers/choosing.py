@@ -72,13 +72,19 @@ def load(model: Model[Interface], rival: Model[Interface] | None = None) -> Chos
                 allowed = _error(rival.role, _weights_of(rival)[1], lambda: load(rival).model)
             if not error <= allowed:
                 raise Unavailable(
-                    f"{model.title} failed its self-check: error {error:.1f} > {allowed:.1f}"
+                    f"{model.title} failed its self-check: error {error:.2f} > {allowed:.2f}"
                 )
         return Chosen(model.name, model.title, label, opened())
     except UserError:
         raise
     except Exception as problem:  # each library has errors of its own for a file that it rejects
         raise Unavailable(f"{model.title} could not be loaded: {reason_of(problem)}") from problem
+
+
+def unchecked(model: Model[Interface]) -> Interface:
+    """For measuring a model, even one that would fail its self-check."""
+    opened: Interface = _resolved(model.loader)(_weights_of(model)[0])
+    return opened
 
 
 def _error(role: Role[Interface], label: str, opened: Callable[[], Interface]) -> float:

@@ -1,5 +1,6 @@
 """The adapters for public models, on the real libraries with stand-in weights."""
 
+import dataclasses
 import hashlib
 import logging
 import pickle
@@ -15,7 +16,7 @@ from torchvision.models.detection import maskrcnn_resnet50_fpn_v2
 from app.ground.errors import Unavailable
 from tests.eraser.mask_checks import assert_dogs_fill_their_boxes
 from tests.helpers import blotches
-from workers import catalogue, choosing, compute, hub, self_checks
+from workers import catalogue, choosing, comparing, compute, hub, self_checks
 from workers.catalogue import INPAINTER
 from workers.inpaint.onnx_models import Lama, MiGan
 from workers.inpaint.windows import fill
@@ -106,7 +107,7 @@ def test_models_that_we_never_ran_are_defaults_only_on_a_gpu_or_by_choice(
 
 
 def test_lama_is_preferred_when_its_self_check_is_no_worse(local_lama, monkeypatch):
-    monkeypatch.setattr(self_checks, "fill_error", lambda model: 5.0)
+    monkeypatch.setattr(self_checks, "perceived_fill_error", lambda model: 0.1)
     assert choosing.choose(INPAINTER).label.startswith("lama@")
 
 
@@ -120,7 +121,9 @@ def test_a_model_that_fills_worse_is_passed_over(local_lama, caplog, monkeypatch
 
 def test_a_self_check_runs_once_for_each_set_of_weights_and_device(local_lama, monkeypatch):
     checked = []
-    monkeypatch.setattr(self_checks, "fill_error", lambda model: checked.append(model) or 5.0)
+    monkeypatch.setattr(
+        self_checks, "perceived_fill_error", lambda model: checked.append(model) or 0.1
+    )
     for _ in range(2):
         choosing.choose(INPAINTER, "lama")
     assert len(checked) == 1
@@ -130,7 +133,7 @@ def test_a_self_check_runs_once_for_each_set_of_weights_and_device(local_lama, m
 
 
 def test_the_log_names_the_device_that_a_model_is_on(local_lama, monkeypatch, caplog):
-    monkeypatch.setattr(self_checks, "fill_error", lambda model: 5.0)
+    monkeypatch.setattr(self_checks, "perceived_fill_error", lambda model: 0.1)
     monkeypatch.setattr(compute, "device", lambda: torch.device("cuda"))
     monkeypatch.setattr(compute, "device_name", lambda: "GPU (big)")
     choosing._announce.cache_clear()
@@ -194,3 +197,11 @@ def test_a_pickle_that_is_cut_short_or_holds_more_than_arrays_is_discarded(conte
     with pytest.raises(pickle.UnpicklingError):
         arrays_in(path)
     assert not path.exists()
+
+
+def test_in_a_comparison_a_blur_loses():
+    blur, ours = (comparing.measured("inpainter", name) for name in ("blur", "builtin"))
+    assert ours.error < 0.8 * blur.error
+    slower_twin = dataclasses.replace(ours, name="twin", seconds=2 * ours.seconds)
+    assert comparing.best([blur, slower_twin, ours], "inpainter") is ours
+    assert comparing.contact_sheet([blur, ours]).shape[0] == 3 * (comparing.CELL + comparing.LABEL)
