@@ -48,9 +48,8 @@ def take_place(db: Session, study: Study, arm: str | None = None) -> str:
 
 def resume(db: Session, study: Study, participant: Participant) -> None:
     """A dropout who comes back goes on in their arm, unless the study has filled up meanwhile."""
-    if not (participant.holds_place or participant.is_preview):
-        take_place(db, study, participant.arm)
-        participant.holds_place, participant.active_at = True, func.now()
+    take_place(db, study, participant.arm)
+    participant.holds_place, participant.active_at = True, func.now()
 
 
 def release_dropouts(db: Session) -> None:

@@ -44,8 +44,21 @@ def current_block(db: Session, study: Study, participant: Participant) -> Block 
     """None once play is over for them."""
     if not is_playing(study, participant):
         return None
-    places.resume(db, study, participant)
-    return block_of(study, participant)
+    block = block_of(study, participant)
+    # A dropout who had given their last answer needs no place, only their code.
+    if not (
+        participant.holds_place
+        or participant.is_preview
+        or _has_answered_all(db, study, participant)
+    ):
+        places.resume(db, study, participant)
+    return block
+
+
+def _has_answered_all(db: Session, study: Study, participant: Participant) -> bool:
+    block = block_of(study, participant)
+    is_last = isinstance(block, Trials) and is_in_last_block(study, participant)
+    return is_last and answers_in_block(db, participant) == getattr(block, "length", None)
 
 
 def is_in_last_block(study: Study, participant: Participant) -> bool:

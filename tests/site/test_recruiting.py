@@ -200,3 +200,12 @@ def test_a_follow_up_admits_completers_in_their_arm_and_shows_only_new_pictures(
         )
         == [(1, 12)] * 3
     )
+
+
+def test_whoever_gave_their_last_answer_gets_their_code_even_from_a_full_study(new_client):
+    study = make_study(count=1, wanted_completions=1, completion_code="C0DE")
+    cut_off = Player(new_client(), study)
+    cut_off.play(1)
+    sql("UPDATE participants SET holds_place = false")
+    Player(new_client(), study).play(2)
+    assert cut_off.pairs() == [] and "C0DE" in cut_off.page()
