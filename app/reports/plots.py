@@ -1,6 +1,7 @@
 """The one look of every plot."""
 
 import io
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -20,13 +21,15 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 8,
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",  # the reader's own fonts then draw a name in any script
     "svg.hashsalt": "deepangel",
     "text.parse_math": False,
 }
 
 
 def drawn(draw: Callable[[Figure], object], inches: tuple[float, float], file_format: str) -> bytes:
-    with matplotlib.rc_context(STYLE):
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, file = Figure(inches, layout="tight"), io.BytesIO()
         draw(figure)
         undated = {"Date" if file_format == "svg" else "CreationDate": None}
