@@ -89,7 +89,7 @@ def first_problem(errors: Sequence[Any]) -> str:
         sentence = f"{field}: {message}" if field else message
     else:
         sentence = f"{field or 'what you sent'} {complaint(kind, context)}"
-    return f"{sentence[:1].upper()}{sentence[1:]}."
+    return sentence[:1].upper() + sentence[1:] + ("" if sentence.endswith("?") else ".")
 
 
 def complaint(kind: str, context: dict[str, Any]) -> str:

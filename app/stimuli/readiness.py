@@ -51,7 +51,7 @@ def shortage(pools: Pools, seen: dict[str, list[Need]] | None = None) -> str | N
                 also = f", as participants may have seen {used} in the earlier study" * bool(used)
                 return (
                     f"The {who} more {noun}: at least {least}{also}. The pools have {len(among)} "
-                    "that fit. Add pictures, or shorten the study."
+                    f"that fit.{_why_so_few(pools, needs)} Add pictures, or shorten the study."
                 )
         for supply in supplies:
             if (
@@ -63,6 +63,28 @@ def shortage(pools: Pools, seen: dict[str, list[Need]] | None = None) -> str | N
                     f"the same scene, and the pools have {scenes}."
                 )
     return None
+
+
+def _why_so_few(pools: Pools, needs: list[Need]) -> str:
+    """Without it, a count below that on the Pools page looks like a mistake of ours."""
+    present = {
+        (name, value.casefold()) for one in pools.entries for name, value in one.tags.items()
+    }
+    supplies = [pools.by_block[need.block] for need in needs]
+    for block in (supply.block for supply in supplies if pools.entries):
+        for name, values in (
+            *block.tags.items(),
+            *block.fake_tags.items(),
+            *block.real_tags.items(),
+        ):
+            for value in values:
+                if (name.casefold(), value.casefold()) not in present:
+                    return f" No picture has the tag “{name}” with the value “{value}”."
+    source = pools.held_out_source
+    pairs = zip(needs, supplies, strict=True)
+    if source and all(need.among is supply.fakes.ids for need, supply in pairs):
+        return f" Those from “{source}” are held out."
+    return ""
 
 
 def least_pictures(pools: Pools) -> Counter[str]:

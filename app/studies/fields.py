@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WrapValidator
@@ -67,6 +68,19 @@ class Part(BaseModel):
 
 def labelled(title: str, description: str | None = None, **limits: Any) -> Any:
     return Field(title=title, description=description, **limits)
+
+
+class Mistake(ValueError):
+    """Found by checking a whole, it knows its own place below that."""
+
+    def __init__(self, problem: str, *place: str | int) -> None:
+        super().__init__(problem)
+        self.place = place
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to add, or nothing."""
+    return "".join(f" Did you mean “{one}”?" for one in get_close_matches(typed, known, 1, 0.7))
 
 
 def refuse_twins(what: str, names: Iterable[str]) -> None:

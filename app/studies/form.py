@@ -197,7 +197,9 @@ def _replacements() -> type[Part]:
     for name, stock in words.STOCK.items():
         heading = words.HEADINGS.get(name, heading)
         others = [f"“{one[name]}”" for one in words.FOR_FAKES.values() if name in one]
-        note = f"With one kind of fake: {' or '.join(others)}" if others else None
+        note = f"In a file: {name}." + f" With one kind of fake: {' or '.join(others)}" * bool(
+            others
+        )
         rules = labelled(stock, note), BlankIsNone, AfterValidator(checked), InForm(under=heading)
         fields[name] = Annotated[(Line | None, *rules)], None
     return create_model("Replacements", __base__=Part, **fields)

@@ -12,9 +12,11 @@ from app.studies.fields import (
     InForm,
     Line,
     Markdown,
+    Mistake,
     Name,
     OneOrMany,
     Part,
+    did_you_mean,
     labelled,
     or_else,
     refuse_twins,
@@ -101,9 +103,11 @@ class Protocol(Part):
     def _arms_can_be_played(self) -> Self:
         refuse_twins("arms", (arm.name for arm in self.arms))
         refuse_twins("blocks", (block.name for block in self.blocks))
-        for arm in self.arms:
-            if unknown := set(arm.blocks) - {block.name for block in self.blocks}:
-                raise ValueError(f"the arm “{arm.name}” has no block “{min(unknown)}” to use")
+        names = {block.name for block in self.blocks}
+        for number, arm in enumerate(self.arms):
+            if unknown := min(set(arm.blocks) - names, default=""):
+                problem = f"there is no block “{unknown}”.{did_you_mean(unknown, names)}"
+                raise Mistake(problem, "arms", number, "blocks")
             refuse_twins(f"blocks of the arm “{arm.name}”", arm.blocks)
             blocks = self.blocks_of(arm.name)
             for before, block in zip([None, *blocks], blocks, strict=False):

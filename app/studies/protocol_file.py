@@ -1,7 +1,7 @@
 """A protocol as one YAML file, and the templates, which are such files."""
 
+import unicodedata
 from collections.abc import Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,8 +12,8 @@ from app.ground.errors import TooLarge, Unreadable, first_problem
 from app.ground.spreadsheets import decoded
 from app.studies.blocks import Page, Questions, Trials
 from app.studies.blocks.questions import Question
-from app.studies.fields import Part
-from app.studies.protocol import Protocol
+from app.studies.fields import Mistake, Part, did_you_mean
+from app.studies.protocol import Arm, Protocol
 
 MAX_CHARACTERS = 900_000
 TEMPLATES = {
@@ -23,9 +23,11 @@ TEMPLATES = {
     "advice": "Judge 20 pictures, hear a detector's advice on each, and answer again.",
     "locate": "Say whether each of 20 photos was edited, and point to where.",
 }
-_OPTIONS = {
-    name for part in (Protocol, Page, Questions, Question, Trials) for name in part.model_fields
-}
+_BLOCKS: dict[str, type[Part]] = {"page": Page, "questions": Questions, "trials": Trials}
+_YAML_RULES = (
+    "Indent with spaces, so that the options of one block start in one column. Put quotes around a "
+    "whole text if it has a colon in it or starts with a sign, such as {, * or a quotation mark."
+)
 
 
 def template(name: str) -> Protocol:
@@ -42,13 +44,16 @@ def read(text: str, file_name: str) -> Protocol:
     if len(text) > MAX_CHARACTERS:
         raise TooLarge(f"{file_name} is longer than {MAX_CHARACTERS:,} characters.")
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
+        # An accent can be stored in two ways that look alike, and names have to match.
+        root = yaml.compose(unicodedata.normalize("NFC", text), yaml.BaseLoader)
         if not isinstance(root, yaml.MappingNode):
             raise Unreadable(f"{file_name} is not a protocol. It needs “arms:” and “blocks:”.")
         return Protocol.model_validate(_plain(root, set()))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Unreadable(f"{file_name}, line {line}: {error.problem}.") from error
+        is_ours = type(error) is yaml.MarkedYAMLError
+        problem = f"{error.problem}." if is_ours else f"This cannot be read. {_YAML_RULES}"
+        raise Unreadable(f"{file_name}, line {line}: {problem}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise Unreadable(f"{file_name} is not a YAML file.") from error
     except ValidationError as error:
@@ -84,6 +89,8 @@ def _explained(node: Any, errors: Sequence[Any]) -> str:
     path = list(error["loc"])
     if path[:1] == ["blocks"]:
         del path[2:3]  # pydantic names the kind of block here, which is no place in the file
+    if isinstance(mistake := error.get("ctx", {}).get("error"), Mistake):
+        path += mistake.place
     place: list[str] = []
     line = None
     for part in path:
@@ -98,14 +105,24 @@ def _explained(node: Any, errors: Sequence[Any]) -> str:
             if found := _entry(node, part):
                 line, node = found[0].start_mark.line + 1, found[1]
     if error["type"] == "extra_forbidden":
-        guess = get_close_matches(str(error["loc"][-1]), _OPTIONS - {error["loc"][-1]}, 1)
-        problem = "There is no such option here." + "".join(f" Did you mean “{x}”?" for x in guess)
+        options = _part_at(error["loc"][:-1]).model_fields
+        advice = did_you_mean(error["loc"][-1], options) or f" There are: {', '.join(options)}."
+        problem = f"There is no such option here.{advice}"
     elif error["type"].startswith("union_tag"):
         problem = "A block needs a “type”, which is page, questions or trials."
     else:
-        problem = first_problem([{**error, "loc": ()}])
+        problem = first_problem([{**error, "loc": () if mistake else ("this",)}])
     where = [f"line {line}"] if line else []
     return "".join(f", {part}" for part in where + place) + f": {problem}"
+
+
+def _part_at(place: Sequence[Any]) -> type[Part]:
+    match place:
+        case ("arms", _):
+            return Arm
+        case ("blocks", _, kind):
+            return _BLOCKS[kind]
+    return Question if place else Protocol
 
 
 def _entry(node: yaml.MappingNode, name: object) -> tuple[Any, Any] | None:

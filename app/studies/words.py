@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 
 from markupsafe import Markup, escape
 
+from app.studies.fields import Mistake, did_you_mean
+
 STOCK = {
     "title": "Detect Fakes",
     "skip_to_content": "Skip to the content",
@@ -142,12 +144,12 @@ _GAP = re.compile(r"{(\w+)}")
 
 def check_replacement(name: str, text: str) -> None:
     if name not in STOCK:
-        raise ValueError(f"participants see no word named “{name}”")
+        raise Mistake(f"participants see no word named “{name}”.{did_you_mean(name, STOCK)}", name)
     ours, theirs = set(_GAP.findall(STOCK[name])), set(_GAP.findall(text))
     if strange := theirs - ours:
-        raise ValueError(f"“{name}” has nothing to put in place of {{{strange.pop()}}}")
+        raise Mistake(f"“{name}” has nothing to put in place of {{{strange.pop()}}}", name)
     if "code" in ours - theirs:
-        raise ValueError(f"“{name}” must have {{code}} in it")
+        raise Mistake(f"“{name}” must have {{code}} in it", name)
 
 
 class Words:

@@ -56,6 +56,12 @@ def test_options_stay_as_they_were_typed():
     assert protocol_file.read(FILE, "file").blocks[0].questions[0].options == ["yes", "no", "007"]
 
 
+def test_names_and_right_answers_match_as_they_read():
+    typed = FILE.replace("[check, test]", "[check, te\u0301st]").replace("name: test", "name: tést")
+    protocol = protocol_file.read(typed.replace("007]", "007]\n        accept: Yes"), "file")
+    assert protocol.blocks_of("all")[0].questions[0].accepts("yes")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -64,13 +70,19 @@ def test_options_stay_as_they_were_typed():
         ("count: 10", "count: 10\n    count: 20", "line 15: “count” is given twice"),
         ("type: trials", "type: trial", "line 12, block “test”: .*page, questions or trials"),
         ("[yes, no, 007]", "[yes]", "line 8, block “check”, question “adult”: .*two options"),
-        ("[check, test]", "[check, tset]", "arm “all” has no block “tset”"),
+        ("[check, test]", "[check, tset]", "arm “all”, blocks: .*“tset”. Did you mean “test”"),
+        ("count: 10", "trials: 10", "no such option here. There are: name, type, task, count"),
+        ("count: 10", "question: Fake: or not?", "line 14: .*Put quotes around a whole text"),
         (
             "007]",
             "007]\n        accept: yes\n        if_wrong: repeat",
             "no page comes just before",
         ),
-        ("count: 10", "count: 10\nwords:\n  agre: Ja", "line 15, words: .*“agre”"),
+        (
+            "count: 10",
+            "count: 10\nwords:\n  agre: Ja",
+            "line 16, words, agre: .*Did you mean “agree”",
+        ),
         ("count: 10", "count: [10", "line 15: "),
         ("arms:", "x: &a [1]\ny: *a\narms:", "cannot be reused"),
     ],
@@ -177,3 +189,11 @@ def test_an_edit_during_a_request_never_becomes_another_studys_protocol(empty_si
         sql(f"UPDATE studies SET protocol = {longer} WHERE id = {edited.id}")
         studies.protocol_of(being_read)
         assert studies.protocol_of(studies.by_slug(db, twin.slug)).blocks[0].count == 7
+
+
+def test_a_shortage_says_why_pictures_do_not_fit():
+    pictures = entries("xxxxyyy", 20)
+    misspelt = one_arm({"count": 2, "fake_tags": {"source": ["X", "why"]}}, {"count": 6})
+    assert "“source” with the value “why”" in shortage(pools_for(misspelt, pictures))
+    held_out = one_arm({"count": 5}, {"count": 1, "held_out_share": 1})
+    assert "have 4 that fit. Those from “y” are held out" in shortage(pools_for(held_out, pictures))

@@ -89,7 +89,8 @@ class Question(Part):
             refuse_twins("options", self.options)
             if len(self.options) < 2:
                 raise ValueError("a choice needs at least two options")
-            if strange := [answer for answer in self.accept if answer not in self.options]:
+            options = {option.casefold() for option in self.options}
+            if strange := [answer for answer in self.accept if answer.casefold() not in options]:
                 raise ValueError(f"the right answer “{strange[0]}” is not among the options")
         elif self.options:
             raise ValueError("only a choice has options")
