@@ -1,8 +1,12 @@
-"""A setting, command or API route that the docs do not mention fails here."""
+"""The docs mention every setting, command and API route, and their links lead somewhere."""
 
+import re
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 from typer.main import get_command
 
 from app.ground.settings import Settings
@@ -33,3 +37,33 @@ MENTIONS += [
 @pytest.mark.parametrize(("page", "words"), MENTIONS)
 def test_it_is_documented(page, words):
     assert f"`{words}`" in (DOCS / page).read_text("utf-8")
+
+
+def nodes_in(page):
+    tokens = MarkdownIt("js-default").parse(page.read_text("utf-8"))
+    return SyntaxTreeNode(tokens).walk(include_self=False)
+
+
+def anchors_in(page):
+    """As GitHub makes them from headings."""
+    headings = (node for node in nodes_in(page) if node.type == "heading")
+    titles = ("".join(part.content for part in one.walk() if not part.children) for one in headings)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def leads_nowhere(page, address):
+    link = urlsplit(address)
+    if link.scheme:
+        return False
+    target = page.parent / unquote(link.path) if link.path else page
+    if not target.exists():
+        return True
+    return bool(link.fragment) and unquote(link.fragment) not in anchors_in(target)
+
+
+@pytest.mark.parametrize(
+    "page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
+)
+def test_its_links_lead_somewhere(page):
+    addresses = {node.attrs.get("href") or node.attrs.get("src") for node in nodes_in(page)}
+    assert {one for one in addresses - {None} if leads_nowhere(page, one)} == set()

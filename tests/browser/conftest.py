@@ -64,6 +64,8 @@ def page_at(browser):
 
     yield make
     for context in contexts:
+        for page in context.pages:  # or a request that is still routed fails in the next test
+            page.unroute_all(behavior="ignoreErrors")
         context.close()
     assert faults == []
 

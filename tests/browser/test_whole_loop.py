@@ -1,5 +1,7 @@
 """Erase, guess, and read the learning curve, as one person would."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -130,8 +132,9 @@ def test_data_outlasts_kill_9_and_ctrl_c_stops_everything(new_page, site):
     expect(page.get_by_role("button", name="Next")).to_be_visible()
 
     for server in site.helpers():  # the site must bring its own servers back
-        if server.name() in ("postgres", "valkey-server"):
-            server.kill()
+        with suppress(psutil.NoSuchProcess):  # PostgreSQL's children end with their parent
+            if server.name() in ("postgres", "valkey-server"):
+                server.kill()
     wait_until(lambda: all(researcher.request.get("/readyz").json().values()))
 
     helpers = site.helpers()
