@@ -34,12 +34,13 @@ def facts_of(
 
 
 def design(study: Study) -> list[str]:
-    arms = arms_in_words(protocol_of(study))
+    protocol = protocol_of(study)
+    arms, held_out = arms_in_words(protocol), protocol.held_out_source
     return [
         (f"In the arm “{arm}”, participants" if len(arms) > 1 else "Participants")
         + f" are given {'; then '.join(f'{what} (“{name}”)' for name, what in blocks.items())}."
         for arm, blocks in arms.items()
-    ]
+    ] + [f"The held-out source is “{held_out}”."] * bool(held_out)
 
 
 def _flow(

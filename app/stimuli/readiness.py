@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, aliased
 from app.ground.errors import Conflict
 from app.stimuli.supply import Need, Pools, Supply, pools_for, read_pools, tight_spots
 from app.studies import texts
+from app.studies.doubts import doubts
 from app.studies.service import protocol_of
 from app.tables.stimuli import Stimulus
 from app.tables.studies import Study
@@ -132,13 +133,7 @@ def _seen_earlier(db: Session, study: Study, pools: Pools) -> dict[str, list[Nee
 
 
 def warnings(pools: Pools) -> list[str]:
-    protocol, found = pools.protocol, []
-    blocks = protocol.trial_blocks
-    if len(protocol.arms) > 1 and any(block.count is None for block in blocks):
-        found.append(
-            "Play is open-ended, and an arm can change who keeps playing. Arms are fairly compared "
-            "only at a fixed number of trials."
-        )
+    blocks, found = pools.protocol.trial_blocks, list(doubts(pools.protocol))
     if pools.entries and not pools.held_out_source and any(one.held_out_share for one in blocks):
         found.append("No source is held out, because the fakes do not come from two named sources.")
     for supply in pools.by_block.values():

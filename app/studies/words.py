@@ -35,7 +35,7 @@ STOCK = {
     "optional": "(optional)",
     "answer_needed": "Please answer this question.",
     "number_needed": "Please give a number from {low} to {high}.",
-    "screened_out": "Thank you. Going by your answers, this study ends here for you.",
+    "screened_out": "Going by your answers, this study ends here for you.",
     "needs_script": "This study needs JavaScript, to time your answers.",
     "pair_question": "Which picture is fake?",
     "single_question": "Is this picture real or fake?",

@@ -87,6 +87,8 @@ def analyze(
     flags = exclude and [flag for flag in exclude if flag != "none"]
     trials = prepared(read_trials(path, day_first, _meanings(column or [])))
     results = analyse(trials, flags, mixed=mixed)
+    if (trials["study"] == "simulated").any():
+        complain("Note: These trials are simulated.")
     for note in results.about.notes:
         complain(f"Note: {note}")
     if as_json:

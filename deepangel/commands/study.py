@@ -69,9 +69,10 @@ def create(
         study_acts.change_protocol(db, study, protocol)
         if follows:
             study_acts.follow(db, study, study_named(db, follows))
-        if problem := readiness.what_stops_play(db, study, read_pools(db, study)):
+        pools = read_pools(db, study)
+        if problem := readiness.what_stops_play(db, study, pools):
             print(f"“{study.title}” is not ready yet. {problem}")
-        print(whereabouts(study))
+        print(*readiness.warnings(pools), whereabouts(study), sep="\n")
 
 
 @cli.command()

@@ -157,5 +157,53 @@ def test_a_notebook_gives_a_data_frame_and_gets_data_frames():
 def test_the_commands_simulate_a_template_and_lead_with_its_answer(tmp_path):
     file = tmp_path / "trials.csv"
     run_here("simulate", "--template", "training", "--participants", 200, "--out", file)
-    printed = run_here("analyze", file).stdout
-    assert printed.startswith("The change in d′") and "Table 1" not in printed
+    run = run_here("analyze", file)
+    assert run.stdout.startswith("The change in d′") and "Table 1" not in run.stdout
+    assert "simulated" in run.stderr
+
+
+def test_pairs_without_feedback_are_first_compared_on_accuracy():
+    parts = {
+        arm: deepangel.simulate(participants=80, trials=10, first_accuracy=share, learning_rate=0)
+        for arm, share in (("brief", 0.6), ("long", 0.8))
+    }
+    parts["long"]["participant"] += 1000
+    trials = pd.concat([part.assign(arm=arm, feedback="none") for arm, part in parts.items()])
+    first = words.answer(analyse(prepared(trials)))[0]
+    right = parts["long"].query("kind != 'control'")["correct"].mean()
+    assert f"“long”, {right:.1%} of the answers were right" in first
+    assert "Accuracy is higher in the arm “long” than in the arm “brief”" in first
+
+
+def test_an_arm_without_advice_is_compared_on_accuracy():
+    trials = deepangel.simulate(template="advice", participants=300, effect=0.08)
+    alone = trials["participant"] % 2 == 0
+    trials["correct"] = trials["correct"].mask(alone, trials["first_correct"])
+    trials["first_correct"] = trials["first_correct"].mask(alone)
+    trials["arm"] = np.where(alone, "control", "advised")
+    assert "higher in the arm “advised”" in words.answer(analyse(prepared(trials)))[0]
+
+
+def test_a_lesson_that_does_not_reach_a_new_source_is_not_said_to():
+    trials = deepangel.simulate(template="training", participants=300, effect=1.5)
+    is_fake = trials["is_fake"] == 1
+    is_new = is_fake & (trials["phase"] == "post") & (trials["position"] % 2 == 0)
+    trials["source"] = np.select([is_new, is_fake], ["новый", "old"], "camera")
+    # In either arm, the new fakes are called fake as often as the real pictures are.
+    alarms = trials[~is_fake & (trials["phase"] == "post")].groupby("arm")["said_fake"].mean()
+    guess = np.random.default_rng(0).random(len(trials)) < trials["arm"].map(alarms).astype(float)
+    for column in ("said_fake", "correct"):
+        trials[column] = trials[column].mask(is_new, guess.astype(int))
+    overall, new, *_ = words.answer(analyse(prepared(trials)))
+    assert "is higher in the arm" in overall
+    assert "fakes from “новый”" in new and "is not clearly" in new
+
+
+def test_a_tag_that_names_pictures_gets_no_rows():
+    trials = deepangel.simulate(participants=30, trials=10)
+    number = pd.factorize(trials["picture"])[0] % 12
+    trials = trials.assign(
+        picture=number, tag_scene=number.astype(str), tag_odd=(number % 2).astype(str)
+    )
+    groups = analyse(prepared(trials)).breakdowns["pair_accuracy"]["group"]
+    assert list(groups) == ["All", "Odd: 0", "Odd: 1"]

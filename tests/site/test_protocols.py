@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from app.experiment.drawing import Deck
 from app.ground.database import transaction
 from app.ground.errors import Unreadable
-from app.stimuli.readiness import shortage
+from app.stimuli.readiness import shortage, warnings
 from app.stimuli.supply import PoolEntry, pools_for
 from app.studies import protocol_file, words
 from app.studies import service as studies
@@ -197,3 +197,14 @@ def test_a_shortage_says_why_pictures_do_not_fit():
     assert "“source” with the value “why”" in shortage(pools_for(misspelt, pictures))
     held_out = one_arm({"count": 5}, {"count": 1, "held_out_share": 1})
     assert "have 4 that fit. Those from “y” are held out" in shortage(pools_for(held_out, pictures))
+
+
+def test_likely_slips_are_pointed_out_and_the_templates_have_none():
+    slipped = FILE.replace("[check, test]", "[test]").replace(
+        "count: 10", "count: 10\n    phase: post\n    attention_every: 10\nlanguage: de"
+    )
+    found = " ".join(warnings(pools_for(protocol_file.read(slipped, "file"), [])))
+    for slip in ("“check” is in no arm", "first attention check", "a pre-test", "in English"):
+        assert slip in found
+    for name in protocol_file.TEMPLATES:
+        assert warnings(pools_for(protocol_file.template(name), [])) == []

@@ -5,7 +5,7 @@ import pandas as pd
 from app.analytics.report.fit_cells import listed, p_value, why_not
 from app.analytics.report.methods import MEASURED_AS, TWO_WAY, excluded_in_words
 from app.analytics.stats.analysis import Results
-from app.analytics.stats.breakdowns import MOST_LEVELS
+from app.analytics.stats.breakdowns import FEWEST_PICTURES, MOST_LEVELS
 from app.analytics.stats.estimator import Estimate
 from app.analytics.stats.headline import QUESTIONS, Comparison
 from app.analytics.stats.mixed import Mixed
@@ -32,6 +32,7 @@ MEASURE_TITLES = {
     "confidence_area": "Right against wrong",
     "seconds": "Seconds",
     "before": "Right before",
+    "detector": "Advice right",
     "after": "Right after",
     "helped": "Helped",
     "misled": "Misled",
@@ -40,7 +41,10 @@ MEASURE_TITLES = {
     "click_hit": "On the edit",
     "click_chance": "By chance",
 }
-_TAGS = f"Blocks, sources and tags with up to {MOST_LEVELS} values are listed."
+_TAGS = (
+    f"Blocks, sources and tags with up to {MOST_LEVELS} values are listed, but not tags with under "
+    f"{FEWEST_PICTURES} pictures to a value."
+)
 _SIGNALS = (
     "A hit is a fake called fake, and a false alarm is a real picture called fake. d′ is how well "
     "the two are told apart, whatever the bias. The criterion is the bias: above zero, people lean "
@@ -154,6 +158,10 @@ def _mixed(mixed: Mixed) -> Table | None:
     notes = [
         f"In lme4's words: {mixed.formula}. Estimates are in log-odds, by Laplace's approximation, "
         "with Wald's tests. Every term but the arm is centred, so a yes/no term is ±0.5.",
+        *["Terms with “fake” are about telling fake from real, and the others about bias."]
+        * mixed.formula.startswith("said_fake"),
+        *["Terms that name no arm are the first arm's, and the others are differences from it."]
+        * ("arm" in mixed.formula),
         f"Standard deviations of the random effects: {spreads}.",
     ]
     return listed("Logistic mixed model", {"": mixed.fit}, *(notes if mixed.formula else ()))

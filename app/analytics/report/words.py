@@ -52,7 +52,8 @@ _WORDS = {
         "there is no clear sign that participants could point to the edit",
     ),
 }
-_IN_POINTS = ("change_in_accuracy", "gain_from_advice", "clicks_above_chance")
+_NAMES = {"accuracy": "accuracy"} | {measure: said[0] for measure, said in _WORDS.items()}
+_IN_POINTS = ("accuracy", "change_in_accuracy", "gain_from_advice", "clicks_above_chance")
 
 
 def answer(results: Results) -> list[str]:
@@ -61,8 +62,8 @@ def answer(results: Results) -> list[str]:
         return ["There are no answers yet."]
     arms = [_of_arm(results, arm, estimate) for arm, estimate in found.arms.items()]
     if found.measure.startswith("change"):
-        return [*_contrasts(found), *arms]
-    return [*arms, *_contrasts(found)]
+        return [*_accuracy(results), *_contrasts(found), *_transfer(results), *arms]
+    return [*_accuracy(results), *arms, *_contrasts(found)]
 
 
 def warnings(results: Results) -> list[str]:
@@ -101,12 +102,12 @@ def _of_arm(results: Results, arm: str, estimate: Estimate | str) -> str:
     if seen := results.observed.get(arm):
         last = "the tenth" if seen.position == 10 else f"guess {seen.position}"
         change = 100 * (seen.tenth - seen.first)
-        aside = "the paper reports 78% to 88%"
-        aside = aside if measure == "learning_rate" else "a shift in bias alone can do that"
+        aside = "; the paper reports 78% to 88%" * (seen.position == 10)
+        aside = aside if measure == "learning_rate" else "; a shift in bias alone can do that"
         parts.append(
             f"From the first guess to {last}, among the {seen.participants:,} who got that far, "
             f"accuracy went from {seen.first:.0%} to {seen.tenth:.0%}, a "
-            f"{'rise' if change >= 0 else 'fall'} of {abs(change):.1f} points; {aside}."
+            f"{'rise' if change >= 0 else 'fall'} of {abs(change):.1f} points{aside}."
         )
     return " ".join([*parts, f"{_capital(name)} is {_amount(measure, estimate)}."])
 
@@ -120,11 +121,32 @@ def _contrasts(found: Comparison) -> list[str]:
     for (arm, estimate), is_clear in zip(tested.items(), clear, strict=True):
         way = "higher" if estimate.coef > 0 else "lower"
         lines.append(
-            f"{_capital(_WORDS[found.measure][0])} is {way if is_clear else f'not clearly {way}'} "
+            f"{_capital(_NAMES[found.measure])} is {way if is_clear else f'not clearly {way}'} "
             f"in the arm “{arm}” than in the arm “{found.baseline}”. The difference is "
             f"{_amount(found.measure, estimate)}."
         )
     return [" ".join([*lines, HOLM])] if len(lines) > 1 else lines
+
+
+def _accuracy(results: Results) -> list[str]:
+    if not (found := results.plain_accuracy):
+        return []
+    shares = [
+        _in_arm(results, arm, f"{estimate.coef:.1%} of the answers were right.")
+        for arm, estimate in found.arms.items()
+        if isinstance(estimate, Estimate)
+    ]
+    return [" ".join([*shares, *_contrasts(found)])] if shares else []
+
+
+def _transfer(results: Results) -> Iterator[str]:
+    if results.transfer:
+        sources = " and ".join(f"“{source}”" for source in results.transfer.sources)
+        for line in _contrasts(results.transfer.comparison):
+            yield (
+                f"Only the post-test had fakes from {sources}. With those as its only fakes, "
+                f"{line[0].lower()}{line[1:]}"
+            )
 
 
 def _shifts_in_bias(results: Results) -> Iterator[str]:
@@ -152,7 +174,7 @@ def _exclusions(results: Results) -> Iterator[str]:
     yield (
         f"These results leave out {excluded_in_words(results)} (participants: "
         f"{counts['excluded']:,}; answers: {counts['answers_excluded']:,})."
-    ) + f" Without exclusions, {_WORDS[found.measure][0]} is {', '.join(amounts)}." * bool(amounts)
+    ) + f" Without exclusions, {_NAMES[found.measure]} is {', '.join(amounts)}." * bool(amounts)
 
 
 def _checks(results: Results) -> Iterator[str]:

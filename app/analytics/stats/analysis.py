@@ -15,6 +15,7 @@ from app.analytics.stats.estimator import Estimate, Fit
 from app.analytics.stats.flow import EXCLUDED_BY_DEFAULT, StudyFacts
 from app.analytics.stats.headline import QUESTIONS, Comparison, compared, headline
 from app.analytics.stats.mixed import Mixed, mixed_model
+from app.analytics.stats.side_questions import Transfer, plain_accuracy, transfer
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ class Results:
     headline: Comparison
     # None if the exclusions left nothing out.
     without_exclusions: Comparison | None
+    # Where the design asks for them beside the headline.
+    plain_accuracy: Comparison | None
+    transfer: Transfer | None
     observed: dict[str, summaries.FirstToTenth]
     arms: dict[str, Fit]
     breakdowns: dict[str, pd.DataFrame]
@@ -106,6 +110,7 @@ def analyse(
         answers = Answers.of(trials)
     found = headline(answers, unexcluded.measure if unexcluded else None)
     is_learning = found.measure.startswith("learning")
+    carried_over = transfer(trials, answers, found)
     return Results(
         about=about,
         study=study,
@@ -114,10 +119,12 @@ def analyse(
         usage=summaries.usage(trials),
         headline=found,
         without_exclusions=unexcluded,
+        plain_accuracy=plain_accuracy(answers.tested(), found),
+        transfer=carried_over,
         observed=summaries.first_to_tenth(QUESTIONS[found.measure].rows(answers.tested()))
         if is_learning
         else {},
-        arms=_between_arms(answers.tested(), found),
+        arms=_between_arms(answers.tested(), found, carried_over),
         breakdowns=breakdowns.breakdowns(trials, answers, found.measure),
         roc=breakdowns.roc_curves(answers),
         curves=summaries.curves(answers.tested()),
@@ -133,7 +140,9 @@ def analyse_mixed(trials: pd.DataFrame, exclude: Collection[str]) -> Mixed:
     return mixed_model(Answers.of(trials[flow.kept(trials, exclude)]))
 
 
-def _between_arms(tested: Answers, found: Comparison) -> dict[str, Fit]:
+def _between_arms(
+    tested: Answers, found: Comparison, carried_over: Transfer | None
+) -> dict[str, Fit]:
     if len(tested.arms) < 2:
         return {}
     after = tested.where(~tested["phase=pre"])
@@ -141,8 +150,10 @@ def _between_arms(tested: Answers, found: Comparison) -> dict[str, Fit]:
     if len(singles := after.singles()):
         overall["d′"] = compared("d_prime", singles, measures.sensitivity)
         overall["Criterion"] = compared("criterion", singles, measures.criterion)
-    every = {QUESTIONS[found.measure].title: found} | overall
-    return {title: comparison.differences() for title, comparison in every.items()}
+    title = QUESTIONS[found.measure].title
+    new = {f"{title}, new sources": carried_over.comparison} if carried_over else {}
+    every = {title: found} | new | overall
+    return {name: comparison.differences() for name, comparison in every.items()}
 
 
 def _of_pairs(trials: pd.DataFrame, answers: Answers) -> PairResults:

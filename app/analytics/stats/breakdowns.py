@@ -16,8 +16,8 @@ from app.analytics.stats.headline import QUESTIONS, compared
 from app.analytics.stats.measures import Measure
 from app.analytics.stats.two_way import NoEstimate, mean
 
-# A tag with more values than this names pictures rather than kinds of them.
-MOST_LEVELS = 20
+# A tag with more values, or fewer pictures to a value, names pictures rather than kinds of them.
+MOST_LEVELS, FEWEST_PICTURES = 20, 3
 DETECTION: dict[str, Measure] = {
     "hits": measures.hits,
     "false_alarms": measures.false_alarms,
@@ -29,7 +29,7 @@ ACCURACY: dict[str, Measure] = {"accuracy": measures.accuracy}
 SHARES = {
     *("hits", "false_alarms", "accuracy", "area", "confidence_area", "click_hit", "click_chance"),
     "balanced_accuracy",
-    *("before", "after", "helped", "misled", "followed_right", "followed_wrong"),
+    *("before", "detector", "after", "helped", "misled", "followed_right", "followed_wrong"),
 }
 Records = Iterator[dict[str, Any]]
 Groups = Iterator[tuple[str, Answers]]
@@ -45,7 +45,17 @@ def breakdowns(trials: pd.DataFrame, answers: Answers, question: str) -> dict[st
         for name in map(str, trials.columns)
         if name in ("block", "source") or name.startswith(TAG_PREFIX)
     }
-    labels = {name: levels for name, levels in labels.items() if 1 < len(levels) <= MOST_LEVELS}
+
+    def names_pictures(tag: str) -> bool:
+        pictures = np.bincount(answers["picture"][trials[tag].notna().to_numpy()])
+        return bool(np.count_nonzero(pictures) < FEWEST_PICTURES * len(labels[tag]))
+
+    labels = {
+        name: levels
+        for name, levels in labels.items()
+        if 1 < len(levels) <= MOST_LEVELS
+        and not (name.startswith(TAG_PREFIX) and names_pictures(name))
+    }
     is_pre_post = question.startswith("change")
 
     def groups(rows: Answers) -> Groups:
@@ -209,6 +219,7 @@ _AREAS: dict[str, Measure] = {
 }
 _ADVICE = {
     "before": _of(lambda rows: rows["first_correct"]),
+    "detector": _of(lambda rows: rows["advice_correct"], lambda rows: rows.has("advice_correct")),
     "after": measures.accuracy,
     "helped": _of(lambda rows: rows["correct"] > rows["first_correct"]),
     "misled": _of(lambda rows: rows["correct"] < rows["first_correct"]),

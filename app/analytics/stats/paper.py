@@ -81,7 +81,7 @@ def table3(moderated: pd.DataFrame) -> tuple[dict[str, Fit], dict[str, Fit]]:
         rows = first_ten.loc[usable, [*CORE, name]]
         group = rows[name].to_numpy(float)
         if group.all() or not group.any():
-            missing = f"{moderator.title} needs answers in both of its groups."
+            missing = "It needs answers in both of its groups."
             absorbing[name] = pooled[name] = Fit(len(rows), missing=missing)
             continue
         terms = log_position(rows)
