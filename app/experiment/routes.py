@@ -35,7 +35,9 @@ def _in_its_words(route: Callable[..., Response]) -> Callable[..., Response]:
         except play.NotEnrolled:
             return redirect(f"/s/{study.slug}")
         except TurnedAway as refusal:
-            return study_page(request, db, study, "notice", refusal)
+            is_final = refusal.word in ("ended", "full", "not_invited")
+            from_prolific = is_final and links.entry_from(request.query_params).from_prolific
+            return study_page(request, db, study, "notice", refusal, from_prolific=from_prolific)
 
     return explaining
 

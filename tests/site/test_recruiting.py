@@ -126,6 +126,16 @@ def test_declining_tells_only_prolific_participants_to_return_their_submission(v
     assert "Prolific" not in visitor.get("/s/test/declined").text
 
 
+def test_the_debrief_comes_before_the_way_out_and_latecomers_are_sent_back(new_client, researcher):
+    study = make_study(count=1, debrief="What it was for", completion_code="C0DE")
+    done = Player(new_client(), study, **PROLIFIC)
+    done.play(1)
+    assert done.page().index("What it was for") < done.page().index("C0DE")
+    researcher.post(f"{HOME}/close")
+    assert "return your submission" in new_client().get("/s/test?PROLIFIC_PID=late").text
+    assert "Prolific" not in new_client().get("/s/test?id=late").text
+
+
 def test_exports_hold_no_ids_or_times_and_the_private_lists_are_exact(new_client, researcher):
     study, ids = make_study(count=1), ["-Nq3xK", "=1+1", "Ярослав", "unfinished"]
     for one in ids:
