@@ -130,8 +130,8 @@ def test_the_debrief_comes_before_the_way_out_and_latecomers_are_sent_back(new_c
     study = make_study(count=1, debrief="What it was for", completion_code="C0DE")
     done = Player(new_client(), study, **PROLIFIC)
     done.play(1)
-    assert done.page().index("What it was for") < done.page().index("C0DE")
     researcher.post(f"{HOME}/close")
+    assert done.page().index("What it was for") < done.page().index("C0DE")
     assert "return your submission" in new_client().get("/s/test?PROLIFIC_PID=late").text
     assert "Prolific" not in new_client().get("/s/test?id=late").text
 

@@ -70,7 +70,7 @@ def test_every_block_and_option_is_played_and_nothing_is_left(researcher, tmp_pa
         assert any(row[column] for row in trials), column
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "<h1>Simulated data</h1>" in report and "every effect is made up" in report
-    assert "Screened out" in report and "In the arm “всё”, participants were given" in report
+    assert "Screened out" in report and "In the arm “всё”, participants are given" in report
 
 
 def test_a_pool_that_cannot_serve_is_named_and_no_file_is_written(empty_site, tmp_path):
