@@ -10,6 +10,7 @@ from app.analytics.report import words
 from app.analytics.stats import power
 from app.analytics.stats.analysis import analyse
 from app.analytics.stats.answers import Answers
+from app.analytics.stats.flow import ArmFlow, StudyFacts
 from app.analytics.stats.headline import headline
 from app.analytics.stats.scenario import Scenario, scenario_from
 from app.analytics.stats.simulation import played
@@ -207,3 +208,10 @@ def test_a_tag_that_names_pictures_gets_no_rows():
     )
     groups = analyse(prepared(trials)).breakdowns["pair_accuracy"]["group"]
     assert list(groups) == ["All", "Odd: 0", "Odd: 1"]
+
+
+def test_an_arm_without_answers_still_has_the_whole_flow():
+    trials = prepared(deepangel.simulate(participants=10))
+    waiting = ArmFlow(consented=2, screened_out=0, withdrew=0, did_not_finish=2, completed=0)
+    (row,) = analyse(trials[:0], study=StudyFacts(flow={"a": waiting})).as_json()["flow"]
+    assert (row["consented"], row["answered"], row["analysed"]) == (2, 0, 0)

@@ -47,7 +47,8 @@ def flow(everyone: Answers, is_kept: Column, study: StudyFacts) -> pd.DataFrame:
     def people(rows: Answers, chosen: Column) -> int:
         return int(np.count_nonzero(np.bincount(rows["participant"][chosen])))
 
-    counts = {arm: asdict(known) for arm, known in study.flow.items()}
+    nobody = dict.fromkeys(("answered", "excluded", "analysed", "answers_excluded"), 0)
+    counts = {arm: asdict(known) | nobody for arm, known in study.flow.items()}
     has_plan = everyone.has("planned_trials")
     finished = everyone["participant_trials"] >= everyone["planned_trials"]
     for code, arm in enumerate(everyone.arms):

@@ -17,7 +17,7 @@ class Transfer(NamedTuple):
 def plain_accuracy(tested: Answers, found: Comparison) -> Comparison | None:
     """For pairs with no feedback to learn from, and for an arm without the advice or the clicks."""
     if found.measure == "learning_rate":
-        is_asked = tested["feedback=none"].all()
+        is_asked = bool(tested["feedback=none"].all())
     else:
         measured = QUESTIONS[found.measure].rows(tested)
         is_asked = not all(len(rows) for _, rows in measured.by_arm())
