@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
 from app.ground.errors import UserError
+from app.ground.priority import give_way
 from deepangel.terminal import log_as_a_server, start_logging
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ def supervised_worker() -> Iterator[Supervisor]:
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the supervisor, which stops us
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    os.nice(5)  # participants' pages come before the models
+    give_way()
     start_logging()
     log_as_a_server()
     from workers.jobs.worker import work

@@ -3,7 +3,8 @@
 
 import { fresh, persist, sleep } from "./network.js";
 
-const inUse = (part) => part.querySelector("details[open], :focus");
+const inUse = (part) => part.querySelector(".confirm[open], :focus:not(summary)");
+const titleOf = (details) => details.querySelector("summary").textContent.split(":")[0];
 // Each rendering gives its forms a new key, which is no news.
 const content = (part) => part.outerHTML.replace(/once=[\w-]+/g, "");
 
@@ -15,6 +16,11 @@ for (let part, pause = 300; (part = document.querySelector("[data-live]")); paus
   if (!next || next.dataset.version !== part.dataset.version) {
     location.reload();
     break;
+  }
+  // What the reader has unfolded stays so, and goes on being brought up to date.
+  const folds = [...part.querySelectorAll("details")];
+  for (const [index, details] of next.querySelectorAll("details").entries()) {
+    if (folds[index] && titleOf(folds[index]) === titleOf(details)) details.open = folds[index].open;
   }
   if (content(next) !== content(part)) part.replaceWith(next);
 }

@@ -12,6 +12,7 @@ from sqlalchemy import text
 
 from app.accounts import staff
 from app.ground.database import transaction
+from app.ground.priority import give_way
 from app.ground.settings import settings
 from app.jobs.delivery import redis
 from app.servers.embedded import services
@@ -20,6 +21,9 @@ from app.tables import metadata
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+# Or one test process would starve the workers and analyses of the other.
+give_way()
 
 # A developer's own settings must never point the tests at a real site.
 for name in [name for name in os.environ if name.startswith("DEEPANGEL_")]:

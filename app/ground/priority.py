@@ -2,9 +2,15 @@
 
 import os
 
+NICENESS = 5
+
+
+def give_way() -> None:
+    os.setpriority(os.PRIO_PROCESS, 0, max(NICENESS, os.getpriority(os.PRIO_PROCESS, 0)))
+
 
 def step_back() -> None:
     """For a child of the web process, before it imports NumPy."""
-    os.setpriority(os.PRIO_PROCESS, 0, max(10, os.getpriority(os.PRIO_PROCESS, 0)))
+    give_way()
     # A second thread of linear algebra only spins, on a core that the site could use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

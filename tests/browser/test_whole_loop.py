@@ -23,7 +23,11 @@ def join_the_demo(page):
 
 
 def guesses_on_record(page):
-    page.goto("/research/studies/demo/results")
+    def shows_current_results():
+        page.goto("/research/studies/demo/results")
+        return page.locator("#guesses").count() and not page.locator("#outdated").count()
+
+    wait_until(shows_current_results)
     return int(page.locator("#guesses").inner_text())
 
 

@@ -16,7 +16,7 @@ from torchvision.models.detection import maskrcnn_resnet50_fpn_v2
 from app.ground.errors import Unavailable
 from tests.eraser.mask_checks import assert_dogs_fill_their_boxes
 from tests.helpers import blotches
-from workers import catalogue, choosing, comparing, compute, hub, self_checks
+from workers import catalogue, choosing, comparing, compute, hub, pretrained, self_checks
 from workers.catalogue import INPAINTER
 from workers.inpaint.onnx_models import Lama, MiGan
 from workers.inpaint.windows import fill
@@ -79,6 +79,7 @@ def test_polarity_range_and_colour_order(adapter, graph, side, tmp_path):
 def local_lama(tmp_path, configure, monkeypatch, eraser):
     """A model folder with a stand-in for LaMa, and no network."""
     builtin = eraser.inpainter
+    pretrained.dinov2()  # the self-check's judge
     path = saved_graph(LAMA, tmp_path / hub.LAMA.source / hub.LAMA.files[0])
     pinned = replace(hub.LAMA, sha256=hashlib.sha256(path.read_bytes()).hexdigest())
     models = [replace(m, downloads=(pinned,)) if m.name == "lama" else m for m in catalogue.MODELS]

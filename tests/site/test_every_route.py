@@ -166,6 +166,6 @@ def test_schemathesis_finds_no_server_error(world, configure):
         def ask(case, real):
             if real:  # made-up addresses only ever reach a 404
                 case.path_parameters |= {k: names[k] for k in case.path_parameters if k in names}
-            assert case.call(base_url=url, headers=headers).status_code < 500
+            assert case.call(base_url=url, headers=headers, timeout=120).status_code < 500
 
         ask()

@@ -56,7 +56,7 @@ def test_a_name_that_fits_two_files_is_refused_unless_it_is_exact():
 def test_a_manifest_in_a_folder_finds_its_files_and_names_the_rest(tmp_path):
     rows = "file\terased\ncafé\\1.jpg\t2.jpg\ngone.jpg\t2.jpg\n".encode("cp1252")
     files = dict.fromkeys(["Cafe\u0301/1.JPG", "2.jpg", "3.jpg"], b"") | {"Manifest.tsv": rows}
-    pair, gone, spare = intake.pairs(intake.Folder(written(tmp_path, files)))
+    pair, gone, spare = intake.ready_made(intake.Folder(written(tmp_path, files)))
     assert pair.photo_at == str(tmp_path / "Cafe\u0301/1.JPG") and pair.outcome is None
     assert gone.note == "There is no file gone.jpg."
     assert (spare.name, spare.note) == ("3.jpg", "The manifest does not list it.")
@@ -65,5 +65,5 @@ def test_a_manifest_in_a_folder_finds_its_files_and_names_the_rest(tmp_path):
 def test_pairs_by_name_account_for_every_picture(tmp_path):
     names = ["É.1_A", "e\u0301.1_b.jpg", "e\u0301.1_b.png", "2_a.jpg", "2-b.jpg"]
     folder = intake.Folder(written(tmp_path, dict.fromkeys(names, encoded(PICTURE))))
-    outcomes = {item.name: item.outcome for item in intake.pairs(folder)}
+    outcomes = {item.name: item.outcome for item in intake.ready_made(folder)}
     assert outcomes == {names[1]: None} | dict.fromkeys(names[2:], "skipped")

@@ -31,7 +31,7 @@ def numbers_in(text, count):
 def best_accuracy(features, sides):
     models = (
         HistGradientBoostingClassifier(max_iter=30),
-        make_pipeline(StandardScaler(), LogisticRegression()),
+        make_pipeline(StandardScaler(), LogisticRegression(max_iter=300)),
     )
     return max(cross_val_score(model, np.array(features), sides, cv=4).mean() for model in models)
 

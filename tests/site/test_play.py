@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from app.experiment.flags import SAME_SIDE
+from app.experiment.flags import same_side
 from app.ground.database import POOL_SIZE
 from tests.helpers import Player, make_study, sql, target_side
 
@@ -160,18 +160,13 @@ def test_consent_the_game_and_the_end_count_alike(visitor):
     assert len(player.play(20)) == 13 and "You gave 13 answers" in player.page()
 
 
-def test_a_run_on_one_side_flags_few_honest_people_at_any_length(empty_site):
+def test_a_run_on_one_side_flags_few_honest_people_at_any_length():
     rng = np.random.default_rng(0)
     for length in (10, 20, 50, 128, 400):
         sides = np.vstack([rng.integers(2, size=(3000, length)), np.zeros(length)])
         longest = [max(len(list(run)) for _, run in groupby(row)) for row in sides]
-        (*honest, lazy) = sql(
-            f"SELECT {SAME_SIDE} FROM unnest(CAST(:runs AS int[])) WITH ORDINALITY "
-            "a (side_run, who), generate_series(1, :length) GROUP BY who ORDER BY who",
-            runs=longest,
-            length=length,
-        )
-        assert np.mean(honest) < 0.015 and lazy[0]
+        *honest, lazy = same_side(length, np.array(longest))
+        assert np.mean(honest) < 0.015 and lazy
 
 
 def test_answers_after_seeing_the_curve_are_marked(visitor):
