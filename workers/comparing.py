@@ -45,8 +45,8 @@ class Blur:
 
 
 def candidates() -> list[tuple[str, str]]:
-    named = [(role.name, name) for role in (SEGMENTER, INPAINTER) for name in models_for(role)]
-    return [*named, (INPAINTER.name, BLUR)]
+    segmenters = [(SEGMENTER.name, name) for name in models_for(SEGMENTER)]
+    return segmenters + [(INPAINTER.name, name) for name in (*models_for(INPAINTER), BLUR)]
 
 
 def measured_apart(role: str, name: str) -> Measurement:
@@ -87,7 +87,7 @@ def _timed(results: Callable[[], Iterator[Any]]) -> tuple[list[Any], float, floa
 
 
 def _tinted(view: Pixels, mask: Mask) -> Pixels:
-    return np.where(mask[..., None], view // 2 + np.uint8([127, 0, 40]), view)
+    return np.where(mask[..., None], view // 2 + np.array([127, 0, 40], np.uint8), view)
 
 
 def _around(picture: Pixels, hole: Mask) -> Pixels:
