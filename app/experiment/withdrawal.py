@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.experiment.links import TurnedAway
@@ -36,6 +36,8 @@ def withdraw(db: Session, study: Study, participant: Participant) -> None:
     for table in (Answer, Trial, PageVisit):
         db.execute(delete(table).filter_by(participant_id=participant.id))
     tally_again(db, study)
+    # A follow-up's record has their ID, and would say who withdrew.
+    db.execute(update(Participant).filter_by(earlier_id=participant.id).values(earlier_id=None))
     if participant.external_id:
         participant.visitor = mark_of(study.id, participant.external_id)
     participant.external_id = participant.address_hash = participant.prolific_session = None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from anyascii import anyascii
 from sqlalchemy import exists, func, inspect, select
 from sqlalchemy.orm import Session, object_session
 
@@ -94,7 +95,7 @@ def _refuse_taken(db: Session, title: str) -> None:
 
 
 def _free_slug(db: Session, title: str) -> str:
-    plain = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
+    plain = anyascii(title)
     base = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:50].strip("-") or "study"
     taken = {DEMO_SLUG, "new", "simulated", *db.scalars(select(Study.slug))}
     numbered = (f"{base}-{number}" for number in range(2, len(taken) + 2))

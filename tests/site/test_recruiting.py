@@ -210,6 +210,8 @@ def test_a_follow_up_admits_completers_in_their_arm_and_shows_only_new_pictures(
         )
         == [(1, 12)] * 3
     )
+    researcher.post("/research/studies/first/forget", data={"external_id": "a"})
+    assert sql("SELECT count(earlier_id) FROM participants") == [(2,)]
 
 
 def test_whoever_gave_their_last_answer_gets_their_code_even_from_a_full_study(new_client):

@@ -44,7 +44,8 @@ def test_a_study_is_found_by_its_name_in_any_script(researcher):
     with transaction() as db:
         asked = ["пилот", "Основное  исследование", "New", "研究 1", "実験 1", "Cafe\u0301"]
         assert [studies.named(db, name).title for name in asked] == titles
-        assert studies.named(db, "cafe").title == "Café" and studies.named(db, "Другое") is None
+        assert studies.named(db, "cafe").title == "Café"
+        assert studies.named(db, "пилот").slug == "pilot" and studies.named(db, "Другое") is None
 
 
 def test_a_preview_leaves_no_data(researcher):

@@ -149,7 +149,7 @@ def test_a_protocol_and_its_pictures_go_round_through_the_commands(visitor, tmp_
     )
     assert "It is a draft" in study("create", tmp_path / "in/p.yaml", "--name", "Пилот 一").stdout
     assert "need more fakes: at least 20." in study("create", "training", "--name", "Empty").stdout
-    assert "It is open at /s/study" in study("open", "пилот 一").stdout
+    assert "It is open at /s/pilot-yi" in study("open", "пилот 一").stdout
     assert visitor.post("/s/study").status_code == 303
 
     out = tmp_path / "out/p.yaml"

@@ -62,17 +62,18 @@ def p_value(p: float) -> str:
 
 
 def listed(title: str, fits: dict[str, Fit], *notes: str) -> Table | None:
-    """One row a term."""
+    """One row a term. It has no stars, which mean other levels in the paper than in psychology."""
     rows = []
     for model, fit in fits.items():
         for name, term in (fit.terms or {"": NOTHING}).items():
             label = ": ".join(filter(None, (model, TERM_TITLES.get(name, name) if model else name)))
-            cells = [NOTHING, "", ""]
+            cells = [NOTHING, "", "", ""]
             if isinstance(term, Estimate):
-                cells = [coefficient(term), error(term), " to ".join(map(decimal, term.interval))]
+                interval = " to ".join(map(decimal, term.interval))
+                cells = [decimal(term.coef), error(term), interval, p_value(term.p)]
             rows.append([label, *cells, f"{fit.n:,}"])
-    header = ["", "Estimate", "Error", "95% interval", "N"]
+    header = ["", "Estimate", "Error", "95% interval", "p", "N"]
     reasons = what_is_missing(fits) + why_not(
         {name: term for fit in fits.values() for name, term in fit.terms.items()}
     )
-    return Table(title, header, rows, tidy(fits), [*reasons, *notes, STARS]) if fits else None
+    return Table(title, header, rows, tidy(fits), [*reasons, *notes]) if fits else None
