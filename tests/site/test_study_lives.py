@@ -150,18 +150,18 @@ def test_a_protocol_and_its_pictures_go_round_through_the_commands(visitor, tmp_
     assert "It is a draft" in study("create", tmp_path / "in/p.yaml", "--name", "Пилот 一").stdout
     assert "need more fakes: at least 20." in study("create", "training", "--name", "Empty").stdout
     assert "It is open at /s/pilot-yi" in study("open", "пилот 一").stdout
-    assert visitor.post("/s/study").status_code == 303
+    assert visitor.post("/s/pilot-yi").status_code == 303
 
     out = tmp_path / "out/p.yaml"
     study("export", "Пилот 一", "--out", out)
     assert protocol_file.read(out.read_text("utf-8"), "out") == protocol_file.read(FILE, "in")
     # Its own export is no change, even to a frozen study.
     assert "It is open" in study("create", out, "--name", "Пилот 一", "--replace").stdout
-    study("create", out, "--name", "Again", "--follows", "study")
+    study("create", out, "--name", "Again", "--follows", "pilot-yi")
     assert study("export", "Again").stdout == out.read_text("utf-8")
     assert sql("SELECT name FROM page_pictures") == [("img/рука.png",)] * 2
     assert [line.split(maxsplit=2) for line in study("list").stdout.splitlines()] == [
         ["draft", "/s/again", "Again"],
         ["draft", "/s/empty", "Empty"],
-        ["open", "/s/study", "Пилот 一"],
+        ["open", "/s/pilot-yi", "Пилот 一"],
     ]
