@@ -1,5 +1,6 @@
 """`deepangel serve`: the servers, the worker and the site, started and stopped together."""
 
+import gc
 import logging
 import socket
 import threading
@@ -40,6 +41,7 @@ def run_site(listener: socket.socket, *, with_worker: bool) -> None:
             server_header=False,
             timeout_graceful_shutdown=5,
         )
+        gc.freeze()  # what is loaded by now stays, and need not be looked through again
         uvicorn.Server(config).run([listener])
 
 

@@ -40,7 +40,7 @@ def answer(request: Request, guess: Guess) -> Response:
 
 @router.post("/s/{slug}/pairs")
 def turn(request: Request, slug: Slug) -> Response:
-    with transaction() as db:
+    with transaction(by_key=True) as db:
         study, participant = play.locked_participant(db, slug, token_of(request))
         return _as_json(turns.turn_of(db, study, participant, visitor_of(request)))
 

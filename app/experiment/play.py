@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from sqlalchemy import Select, bindparam, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, load_only
 
 from app.experiment import places
 from app.ground.errors import Forbidden
@@ -17,6 +17,21 @@ _LOCKED = (
     .join(Participant)
     .where(Study.slug == bindparam("slug"), Participant.token == bindparam("token"))
     .with_for_update(of=Participant, key_share=True)
+    # Every trial asks, so only what a trial needs is read at once.
+    .options(
+        load_only(
+            Study.slug, Study.state, Study.protocol_hash, Study.picture_side, Study.pool_version
+        ),
+        load_only(
+            Participant.arm,
+            Participant.step,
+            Participant.visitor,
+            Participant.seen_before,
+            Participant.holds_place,
+            Participant.is_preview,
+            Participant.outcome,
+        ),
+    )
 )
 
 

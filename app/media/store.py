@@ -106,7 +106,10 @@ def _reachable() -> Iterator[None]:
 def get(key: str | None) -> bytes:
     if key is not None:
         with _reachable(), suppress(FileNotFoundError):
-            return bytes(_files().get(_path(key)).bytes())
+            # obstore would cross to its own threads twice, which costs more than reading the file.
+            if isinstance(files := _files(), LocalStore) and files.prefix:
+                return (files.prefix / _path(key)).read_bytes()
+            return bytes(files.get(_path(key)).bytes())
     raise NotFound("This picture is no longer here.")
 
 

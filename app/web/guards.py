@@ -55,7 +55,8 @@ class Guards:
             await send(message)
 
         request, path = Request(scope), scope["path"]
-        files = next((limit for route, limit in self.upload_limits if route.match(path)), 0)
+        uploads = self.upload_limits if scope["method"] == "POST" else ()
+        files = next((limit for route, limit in uploads if route.match(path)), 0)
         limit = files + FORM_BYTES
         if path not in self.probes and (refusal := _refusal(request, limit)):
             await error_response(request, refusal)(scope, receive, send_guarded)
