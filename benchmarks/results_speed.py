@@ -16,12 +16,14 @@ import httpx2
 import psutil
 from every_page import signed_in
 from fill_site import simulated_study
+from sqlalchemy import select
 from trial_speed import server
 
 from app.ground.database import transaction
 from app.jobs import results
 from app.servers.embedded import services
 from app.studies import service as studies
+from app.tables.studies import Study
 from deepangel.terminal import override_settings
 
 SIZES, PICTURES, READING_SECONDS = (240_000, 2_400_000), 440, 6
@@ -59,7 +61,9 @@ def measure(size: int, *, announced: bool) -> dict[str, str]:
         study = studies.named(db, f"{size} answers")
     study = study or simulated_study(f"{size} answers", PICTURES, size)
     with transaction() as db:
-        results.forget_answers(db, study.id)
+        # Every study's, or the new server would take up an analysis that the last one left.
+        for study_id in db.scalars(select(Study.id)).all():
+            results.forget_answers(db, study_id)
     with server(SERVE) as port:
         client, home = signed_in(port), f"/research/studies/{study.slug}"
         page, csv = partial(view, client, home), partial(download, client, home)
