@@ -148,3 +148,10 @@ def test_data_outlasts_kill_9_and_ctrl_c_stops_everything(new_page, site):
     assert "Traceback" not in site.log.read_text() and "/welcome/" not in site.log.read_text()
     site.restart()
     assert guesses_on_record(researcher) == before + 1
+
+
+def test_the_dividing_line_at_its_end_does_not_widen_a_phone_page(new_page):
+    page = new_page("phone")
+    page.goto("/")
+    page.get_by_role("slider").press("End")
+    assert_accessible(page)
